@@ -1,0 +1,28 @@
+/* Interval analysis: what the bounds of variables and indices say of an expression. */
+#ifndef BSMC_RANGE_H
+#define BSMC_RANGE_H
+
+#include "algebra/expr.h"
+
+typedef struct {
+  double lo, hi;
+  bool lo_open, hi_open; /* an open infinite end means "finite" */
+} Range;
+
+/* Holds wherever the value is not NaN. */
+Range range_of(Expr *e);
+bool range_positive(Expr *e);
+bool range_nonnegative(Expr *e);
+bool range_finite(Expr *e);
+
+/* Bounds on `e` over all values of the unknowns, as expressions of data and of its free indices;
+ * -inf or inf where none is known. */
+Expr *range_lower(Expr *e);
+Expr *range_upper(Expr *e);
+
+/* Whether a <= b can be proved, using the bounds of indices too. */
+bool range_at_most(Expr *a, Expr *b);
+/* Whether every index of this OP_REF provably lies on its axis. */
+bool range_in_bounds(Expr *ref);
+
+#endif

@@ -1,0 +1,55 @@
+/* The arrays that plain kernels, plans and the runtime share for each variable of a model. */
+#ifndef BSMC_FRAME_H
+#define BSMC_FRAME_H
+
+#include "kernels/program.h"
+#include "model/model.h"
+
+/* Companions have their variable's axes, and are NULL where they do not apply. */
+typedef struct {
+  Variable *variable;
+  int number;        /* its place among the descriptor's variables */
+  Variable *value;   /* in State: the variable itself, or for observed data a copy to impute in */
+  Variable *free;    /* in State: 1 where an element is to be sampled, and 0 where it is held */
+  Variable *defined; /* in Data: not 0 where a statement defines or observes it; NULL if all */
+  /* Observed data that a density, a `require` or a named value also reads. A missing element is
+   * then an unknown; a missing element of other observed data is a prediction. */
+  bool imputed;
+} Slot;
+
+typedef struct {
+  const Model *model;
+  Program *program;
+  Slot *slots; /* unknowns, named values and observed data, in the model's order */
+  /* In State: 1, or 0 to leave out `factor` statements, as --prior-only does. */
+  Variable *use_factors;
+} Frame;
+
+Frame *frame_new(const Model *model);
+const Slot *frame_slot(const Frame *frame, const Variable *variable); /* or NULL */
+
+/* Adds an empty procedure to the program. */
+Procedure *frame_procedure(const Frame *frame, Section section, const char *name,
+                           const char *comment);
+
+/* `e`, reading imputed data from their copies in State. */
+Expr *frame_imputing(const Frame *frame, Expr *e);
+
+/* Runs a group's statements in their order: `write` appends the steps for one element of one. */
+void frame_run_group(Step **steps, const Group *group,
+                     void (*write)(Step **steps, const Statement *statement, void *context),
+                     void *context);
+
+/* Records of the descriptor. */
+Constant constant_integer(const char *field, int64_t value, const char *spelling);
+Constant constant_text(const char *field, const char *text);
+Constant constant_field(const char *field, Variable *variable);
+Constant constant_procedure(const char *field, Procedure *procedure);
+Constant constant_list(const char *field, const char *c_type, Constant *items);
+Constant constant_record(const char *field, const char *c_type, size_t size, const Constant *items,
+                         size_t count);
+#define RECORD(field, type, ...)                                                                   \
+  constant_record(field, #type, sizeof(type), (const Constant[]){__VA_ARGS__},                     \
+                  sizeof((const Constant[]){__VA_ARGS__}) / sizeof(Constant))
+
+#endif

@@ -1,0 +1,21 @@
+/* Chooses how to sample a model, and writes the procedures that do it. */
+#ifndef BSMC_PLAN_H
+#define BSMC_PLAN_H
+
+#include "kernels/frame.h"
+
+typedef struct Plan Plan;
+
+/* Adds the plan's procedures to the frame's program. */
+Plan *plan_model(const Frame *frame);
+
+/* The bsm_plan record, for the field `plan` of the descriptor. */
+Constant plan_descriptor(const Plan *plan);
+
+/* What --explain prints. */
+const char *plan_explain(const Plan *plan);
+
+/* One line for each update, for the head of the generated file. */
+const char *plan_outline(const Plan *plan);
+
+#endif

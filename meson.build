@@ -1,0 +1,15 @@
+project('bsmc', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-fno-math-errno',
+  '-DBSM_VERSION="@0@"'.format(meson.project_version()), language: ['c', 'cpp'])
+
+subdir('runtime')
+subdir('grammar')
+subdir('compiler')
+subdir('tests')

@@ -1,0 +1,39 @@
+/* Linear algebra that generated code calls. Matrices are row-major. */
+#ifndef BSM_LINEAR_H
+#define BSM_LINEAR_H
+
+#include "bsm_model.h"
+
+/* Each fills its result with NaN if it fails. The Cholesky factor is lower, with zeros above. */
+void bsm_cholesky(double *factor, double rows, const double *matrix);
+void bsm_inverse(double *inverse, double rows, const double *matrix);
+/* Adds to `matrix_adjoint`, symmetrically. It may overwrite `factor_adjoint`. */
+void bsm_cholesky_adjoint(double *matrix_adjoint, double rows, const double *factor,
+                          double *factor_adjoint);
+
+/* Sums of squares, compressed. Given rows x of `columns` numbers, each in one of `groups` groups,
+ * it finds for each group the upper triangular R with |R u|^2 = sum of (x . u)^2 for every u. It
+ * loses no more digits than a QR factorisation does. */
+typedef struct bsm_squares bsm_squares;
+bsm_squares *bsm_squares_new(bsm_context *context, double groups, double columns);
+void bsm_squares_add(bsm_squares *squares, double group, const double *row); /* groups from 0 */
+/* Writes R as [row][column][group], so that a loop over groups reads it in order. */
+void bsm_squares_finish(bsm_squares *squares, double *triangles);
+
+/* A Gaussian block: a density over elements 0 to size - 1 whose log is a sum of terms, each
+ * -weight (offset + sum of coefficient x[element])^2 / 2. One element may occur twice in a term.
+ * The block finds the sparsity by itself, and keeps its factor while the terms stay the same. */
+typedef struct bsm_gaussian bsm_gaussian;
+bsm_gaussian *bsm_gaussian_new(bsm_context *context, double size);
+void bsm_gaussian_begin(bsm_gaussian *block);
+void bsm_gaussian_coefficient(bsm_gaussian *block, double element, double coefficient);
+void bsm_gaussian_end_square(bsm_gaussian *block, double offset, double weight);
+/* For -weight (first affine form) (second affine form) / 2: the coefficients given so far, with
+ * this offset, are the first, and those up to the next bsm_gaussian_end_square the second. */
+void bsm_gaussian_end_first(bsm_gaussian *block, double offset);
+void bsm_gaussian_linear(bsm_gaussian *block, double element, double coefficient); /* + c x[e] */
+/* Replaces the current values by a draw; they also centre the sums, which saves digits. An element
+ * that no term mentions is left alone. If the density is improper, the values become NaN. */
+void bsm_gaussian_draw(bsm_gaussian *block, bsm_rng *rng, double *values);
+
+#endif

@@ -1,0 +1,22 @@
+# Each folder adds to these.
+runtime_sources = []
+runtime_libraries = [cc.find_library('m'), dependency('threads')]
+runtime_objects = []
+runtime_include = include_directories('.')
+
+subdir('base')
+subdir('math')
+subdir('random')
+subdir('data')
+subdir('samplers')
+subdir('results')
+subdir('run')
+
+runtime = static_library('bsm', runtime_sources,
+  link_whole: runtime_objects,
+  dependencies: runtime_libraries,
+  c_args: ['-ffunction-sections', '-fdata-sections'],
+  cpp_args: ['-ffunction-sections', '-fdata-sections', '-fno-exceptions', '-fno-rtti'],
+)
+runtime_dep = declare_dependency(link_with: runtime, include_directories: runtime_include,
+  dependencies: runtime_libraries)

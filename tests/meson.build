@@ -1,0 +1,3 @@
+check = dependency('check')
+
+subdir('unit')
