@@ -1,0 +1,13 @@
+/* Making variables. */
+#include "algebra/graph.h"
+
+Variable *variable_new(const char *name, Storage storage, Type type, Axis *axes)
+{
+  return NEW(Variable, .id = graph_current()->variable_count++, .name = name, .storage = storage,
+             .type = type, .axes = axes);
+}
+
+int variable_rank(const Variable *variable)
+{
+  return (int)arrlen(variable->axes);
+}
