@@ -285,7 +285,8 @@ static Expr *remade(const Expr *like, Expr **args)
     copy.args = args;
     return graph_intern(copy);
   }
-  default: return like->index ? expr_reduce(like->op, like->index, args[0]) : expr_make(like->op, args);
+  default:
+    return like->index ? expr_reduce(like->op, like->index, args[0]) : expr_make(like->op, args);
   }
 }
 

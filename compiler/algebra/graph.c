@@ -87,7 +87,8 @@ static uint64_t hash_of(const Expr *e)
 static bool alike(const Expr *a, const Expr *b)
 {
   if (a->op != b->op || bits_of(a->number) != bits_of(b->number) || a->index != b->index ||
-      a->variable != b->variable || a->function != b->function || arrlen(a->args) != arrlen(b->args))
+      a->variable != b->variable || a->function != b->function ||
+      arrlen(a->args) != arrlen(b->args))
     return false;
   for (int k = 0; k < arrlen(a->args); k++)
     if (a->args[k] != b->args[k])

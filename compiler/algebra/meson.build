@@ -1,1 +1,1 @@
-compiler_sources += files()
+compiler_sources += files('expr.c', 'functions.c', 'graph.c', 'scope.c', 'substitute.c', 'variable.c')

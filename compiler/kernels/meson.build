@@ -1,1 +1,2 @@
 compiler_sources += files()
+compiler_sources += files('step.c')

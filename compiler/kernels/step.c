@@ -38,7 +38,8 @@ void steps_if(Step **steps, Expr *condition, Step *body, Step *otherwise)
   if (condition->op == OP_NUMBER)
     steps_append(steps, condition->number != 0 ? body : otherwise);
   else if (arrlen(body))
-    append(steps, (Step){.kind = STEP_IF, .value = condition, .body = body, .otherwise = otherwise});
+    append(steps,
+           (Step){.kind = STEP_IF, .value = condition, .body = body, .otherwise = otherwise});
   else if (arrlen(otherwise))
     steps_if(steps, expr_not(condition), otherwise, NULL);
 }
@@ -74,7 +75,8 @@ void steps_within(Step **steps, Scope scope, LoopOrder order, Step *body)
 
 Expr *steps_let(Step **steps, const char *name, Expr *value)
 {
-  Expr *local = expr_ref(variable_new(name, STORE_LOCAL, value->whole ? TYPE_INT : TYPE_REAL, NULL), NULL);
+  Expr *local =
+      expr_ref(variable_new(name, STORE_LOCAL, value->whole ? TYPE_INT : TYPE_REAL, NULL), NULL);
   steps_set(steps, local, value);
   return local;
 }
