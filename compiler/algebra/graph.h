@@ -2,6 +2,7 @@
 #ifndef BSMC_GRAPH_H
 #define BSMC_GRAPH_H
 
+#include "algebra/range.h"
 #include "algebra/substitute.h"
 
 typedef struct Graph {
@@ -12,6 +13,11 @@ typedef struct Graph {
     char *key;
     Index **value; /* by primes */
   } *indices;
+  struct {
+    Expr *key;
+    Range value;
+  } *ranges;
+  ExprMap *simplified;
 } Graph;
 
 Graph *graph_current(void);

@@ -1,1 +1,2 @@
 compiler_sources += files('expr.c', 'functions.c', 'graph.c', 'scope.c', 'substitute.c', 'variable.c')
+compiler_sources += files('bounds.c', 'normal.c', 'normal_calls.c', 'range.c', 'simplify.c')

@@ -7,9 +7,10 @@
 typedef struct {
   double lo, hi;
   bool lo_open, hi_open; /* an open infinite end means "finite" */
+  bool maybe_nan;
 } Range;
 
-/* Holds wherever the value is not NaN. */
+/* The ends hold wherever the value is not NaN. Data are taken to be finite and present. */
 Range range_of(Expr *e);
 bool range_positive(Expr *e);
 bool range_nonnegative(Expr *e);

@@ -1,0 +1,169 @@
+/* Brings a whole expression into the normal form, and decides conditions. */
+#include "algebra/simplify.h"
+
+#include <math.h>
+
+#include "algebra/graph.h"
+#include "algebra/normal.h"
+#include "algebra/range.h"
+
+enum { LONGEST_UNROLLED = 4 };
+
+/* What `e` must be for `0 < e`, or `0 <= e`: it drops the parts that cannot change the sign. */
+static Expr *sign_of(Expr *e, bool strict)
+{
+  Expr **kept = NULL;
+  each (factor, normal_factors(e))
+    if (!range_positive(*factor))
+      arrput(kept, *factor);
+  e = expr_make(OP_MUL, kept);
+  const double exponent = normal_exponent(e);
+  const bool keeps_sign = exponent / 2 != floor(exponent / 2) && (exponent > 0 || strict);
+  /* 1 / 0 is positive, but no distribution takes it as a parameter. */
+  return exponent != 1 && keeps_sign ? sign_of(e->args[0], strict) : e;
+}
+
+static Expr *ordering(Op op, Expr *a, Expr *b)
+{
+  const bool strict = op == OP_LESS;
+  if (expr_is(a, 0))
+    b = sign_of(b, strict);
+  const Range left = range_of(a), right = range_of(b);
+  const bool touching = left.hi == right.lo;
+  const bool apart = touching && (left.hi_open || right.lo_open) && isfinite(left.hi);
+  if (!left.maybe_nan && !right.maybe_nan && (left.hi < right.lo || apart || (touching && !strict)))
+    return expr_number(1);
+  if (left.lo > right.hi || (left.lo == right.hi && strict && isfinite(left.lo)))
+    return expr_number(0);
+  if (a->whole && b->whole && !left.maybe_nan && !right.maybe_nan) {
+    if (range_at_most(strict ? expr_plus(a, 1) : a, b))
+      return expr_number(1);
+    if (range_at_most(strict ? b : expr_plus(b, 1), a))
+      return expr_number(0);
+  }
+  return expr_make(op, EXPRS(a, b));
+}
+
+static Expr *equality(Expr *a, Expr *b)
+{
+  const Range left = range_of(a), right = range_of(b);
+  if (a == b && !left.maybe_nan)
+    return expr_number(1);
+  if (left.lo > right.hi || right.lo > left.hi)
+    return expr_number(0);
+  if (a->op == OP_NUMBER && b->op != OP_NUMBER)
+    return equality(b, a);
+  return expr_equal(a, b);
+}
+
+typedef struct {
+  const Index *index;
+  bool found;
+} Branching;
+
+static bool find_branching(Expr *e, void *context)
+{
+  Branching *search = context;
+  if (e->op == OP_SELECT && expr_has_index(e->args[0], search->index) && !e->args[0]->reads)
+    search->found = true;
+  return expr_has_index(e, search->index);
+}
+
+/* Short sums over literal vectors, and short mixtures, simplify further once written out. */
+static Expr *reduction(Expr *e)
+{
+  Index *index = e->index;
+  if (index->lo->op != OP_NUMBER || index->hi->op != OP_NUMBER)
+    return e;
+  const double count = index->hi->number - index->lo->number + 1;
+  Branching search = {index, e->op == OP_LOG_SUM_EXP && count <= 2};
+  expr_walk(e->args[0], find_branching, &search);
+  if (count > LONGEST_UNROLLED || !search.found || e->random)
+    return e;
+  Expr *total = expr_number(e->op == OP_SUM ? 0 : -INFINITY);
+  for (int k = 0; k < count; k++) {
+    Expr *term = simplify(expr_substitute(e->args[0], index, expr_plus(index->lo, k)));
+    total = e->op == OP_SUM ? normal_add(total, term) : normal_call(FN_LOG_ADD, EXPRS(total, term));
+  }
+  return total;
+}
+
+static Expr *rule(Expr *e);
+
+static bool find_division(Expr *e, void *context)
+{
+  *(bool *)context |= e->op == OP_DIV;
+  return e->op == OP_ADD || e->op == OP_MUL;
+}
+
+/* Where the last bit decides the result, a quotient must not become a product of reciprocals. */
+static bool rounds_a_quotient(Expr *e)
+{
+  const bool rounds = (e->op >= OP_LESS && e->op <= OP_EQUAL) || expr_is_call(e, FN_FLOOR) ||
+                      expr_is_call(e, FN_CEIL) || expr_is_call(e, FN_ROUND) || e->op == OP_REF;
+  if (!rounds || (e->op != OP_REF && expr_is(e->args[0], 0)))
+    return false;
+  bool found = false;
+  each (arg, e->args)
+    expr_walk(*arg, find_division, &found);
+  return found;
+}
+
+static Expr *with_simple_arguments(Expr *e)
+{
+  if (expr_is_binder(e)) {
+    Index *index = index_new(e->index->name, simplify(e->index->lo), simplify(e->index->hi));
+    if (index->lo != e->index->lo || index->hi != e->index->hi) {
+      Expr moved = *e;
+      moved.index = index_apart(index, &e, 1);
+      Expr **args = expr_list(e->args, arrlenu(e->args));
+      args[0] = expr_substitute(args[0], e->index, expr_index(moved.index));
+      e = expr_remake(&moved, args);
+    }
+  }
+  Expr **args = NULL;
+  each (arg, e->args) {
+    Expr *simple = simplify(*arg);
+    if (e->op == OP_SELECT && !args && simple->op == OP_NUMBER)
+      return simplify(e->args[simple->number != 0 ? 1 : 2]);
+    arrput(args, simple);
+  }
+  /* Sums and products go straight to their rules, whose order the constructors would not keep. */
+  if (e->op == OP_ADD || e->op == OP_MUL)
+    return e->op == OP_ADD ? normal_sum(args) : normal_product(args);
+  if (e->op == OP_CALL)
+    return normal_call(e->function, args);
+  return rule(expr_remake(e, args));
+}
+
+static Expr *rule(Expr *e)
+{
+  Expr **args = e->args;
+  switch (e->op) {
+  case OP_DIV: return normal_mul(args[0], normal_power(args[1], -1));
+  case OP_POW: return args[1]->op == OP_NUMBER ? normal_power(args[0], args[1]->number) : e;
+  case OP_LESS:
+  case OP_LESS_EQUAL: return ordering(e->op, args[0], args[1]);
+  case OP_EQUAL: return equality(args[0], args[1]);
+  case OP_SELECT:
+    return args[0]->op == OP_NOT ? expr_select(args[0]->args[0], args[2], args[1]) : e;
+  case OP_SUM:
+  case OP_LOG_SUM_EXP: return reduction(e);
+  default: return e;
+  }
+}
+
+Expr *simplify(Expr *e)
+{
+  if (!e->args)
+    return e;
+  Graph *graph = graph_current();
+  Expr *simple = hmget(graph->simplified, e);
+  if (simple)
+    return simple;
+  simple = rounds_a_quotient(e) ? e : with_simple_arguments(e);
+  if (!simple->label && simple->op > OP_REF)
+    simple->label = e->label;
+  hmput(graph->simplified, e, simple);
+  return simple;
+}
