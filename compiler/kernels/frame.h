@@ -9,7 +9,7 @@
 typedef struct {
   Variable *variable;
   int number;        /* its place among the descriptor's variables */
-  Variable *value;   /* in State: the variable itself, or for observed data a copy to impute in */
+  Variable *value;   /* in State: the variable itself, or a copy of one that is in Data */
   Variable *free;    /* in State: 1 where an element is to be sampled, and 0 where it is held */
   Variable *defined; /* in Data: not 0 where a statement defines or observes it; NULL if all */
   /* Observed data that a density, a `require` or a named value also reads. A missing element is
@@ -17,12 +17,20 @@ typedef struct {
   bool imputed;
 } Slot;
 
+/* The log of the integral of a Density, which `prepare` finds. */
+typedef struct {
+  const Statement *statement;
+  const Branch *branch;
+  Expr *value; /* an OP_REF into Data: a scalar, or an element for each of the statement's */
+} Normaliser;
+
 typedef struct {
   const Model *model;
   Program *program;
   Slot *slots; /* unknowns, named values and observed data, in the model's order */
   /* In State: 1, or 0 to leave out `factor` statements, as --prior-only does. */
   Variable *use_factors;
+  Normaliser *normalisers;
 } Frame;
 
 Frame *frame_new(const Model *model);
@@ -35,12 +43,16 @@ Procedure *frame_procedure(const Frame *frame, Section section, const char *name
 /* `e`, reading imputed data from their copies in State. */
 Expr *frame_imputing(const Frame *frame, Expr *e);
 
+/* The branch's log density, less its numerical constant if it needs one. */
+Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch);
+
 /* Runs a group's statements in their order: `write` appends the steps for one element of one. */
 void frame_run_group(Step **steps, const Group *group,
                      void (*write)(Step **steps, const Statement *statement, void *context),
                      void *context);
 
 /* Records of the descriptor. */
+Constant constant_of_kind(const char *field, ConstantKind kind);
 Constant constant_integer(const char *field, int64_t value, const char *spelling);
 Constant constant_text(const char *field, const char *text);
 Constant constant_field(const char *field, Variable *variable);

@@ -1,0 +1,253 @@
+/* Lays out the arrays of each variable, and starts the program. */
+#include "kernels/frame.h"
+
+#include <math.h>
+
+#include "algebra/range.h"
+#include "algebra/substitute.h"
+
+typedef struct {
+  const Variable *variable;
+  const Expr *target; /* reading this very element does not count */
+  bool found;
+} Search;
+
+static bool find_reading(Expr *e, void *context)
+{
+  Search *search = context;
+  if (e->op == OP_REF && e->variable == search->variable && e != search->target)
+    search->found = true;
+  return e->op != OP_RECORDED && !search->found;
+}
+
+/* Whether the statement needs the variable's true values, other than the one that it observes. */
+static bool reads_values(const Statement *statement, const Variable *variable)
+{
+  bool used = false;
+  each (use, statement->uses)
+    used |= use->variable == variable && !use->may_be_missing;
+  if (!used)
+    return false;
+  Search search = {variable, statement->target, false};
+  if (statement->value)
+    expr_walk(statement->value, find_reading, &search);
+  each (branch, statement->branches) {
+    expr_walk(branch->guard, find_reading, &search);
+    expr_walk(branch->log_density, find_reading, &search);
+    each (condition, branch->conditions)
+      expr_walk(condition->holds, find_reading, &search);
+  }
+  return search.found;
+}
+
+static bool is_imputed(const Model *model, const Variable *variable)
+{
+  /* A value named from data cannot have a gap: the gap that it read would be an error. */
+  if (!variable->declaration->observed || variable->role != ROLE_INPUT)
+    return false;
+  each (statement, model->statements)
+    if (reads_values(*statement, variable))
+      return true;
+  return false;
+}
+
+static Variable *companion(const Variable *variable, const char *suffix, Storage storage, Type type,
+                           const char *comment)
+{
+  Variable *made =
+      variable_new(format("%s_%s", variable->name, suffix), storage, type, variable->axes);
+  made->comment = comment;
+  return made;
+}
+
+/* One end of the support of a branch, over its whole scope and all values of the unknowns. */
+static Expr *support_end(const Branch *branch, bool upper)
+{
+  Expr *end = upper ? branch->upper : branch->lower;
+  if (end)
+    end = upper ? range_upper(end) : range_lower(end);
+  if (!end || arrlen(end->free) == 0)
+    return end ? end : expr_number(upper ? INFINITY : -INFINITY);
+  const Range range = range_of(end);
+  return expr_number(upper ? range.hi : range.lo);
+}
+
+/* An imputed value lies in the support of one of the branches that observe it. */
+static Expr *observed_bound(const Variable *variable, bool upper)
+{
+  Expr *bound = NULL;
+  each (statement, variable->declaration->statements)
+    each (branch, (*statement)->branches) {
+      if (branch->censored)
+        continue;
+      Expr *end = support_end(branch, upper);
+      bound = bound && bound != end ? expr_call2(upper ? FN_MAX : FN_MIN, bound, end) : end;
+    }
+  return bound && !expr_is(bound, upper ? INFINITY : -INFINITY) ? bound : NULL;
+}
+
+static Slot slot_new(const Model *model, Variable *variable, int number)
+{
+  const Declaration *declaration = variable->declaration;
+  Slot slot = {.variable = variable, .number = number, .value = variable};
+  if (variable->storage == STORE_DATA) {
+    const Type type = variable->type == TYPE_SIZE ? TYPE_INT : variable->type;
+    slot.value = companion(variable, "value", STORE_STATE, type,
+                           declaration->observed ? "as recorded, imputed or simulated" : NULL);
+  }
+  if (declaration->observed) {
+    slot.value->lower = observed_bound(variable, false);
+    slot.value->upper = observed_bound(variable, true);
+  }
+  if (variable->role == ROLE_UNKNOWN || declaration->observed)
+    slot.free = companion(variable, "free", STORE_STATE, TYPE_BOOL, "1 where it is sampled");
+  if (!declaration->covered)
+    slot.defined = companion(variable, "defined", STORE_DATA, TYPE_INT,
+                             "the line that defines each element, or 0");
+  slot.imputed = is_imputed(model, variable);
+  return slot;
+}
+
+/* Whether the integral of a Density differs from one element of its statement to another. */
+static bool integral_varies(const Statement *statement, const Branch *branch)
+{
+  Expr *point = expr_ref(variable_new("x", STORE_LOCAL, TYPE_REAL, NULL), NULL);
+  Expr **parts = EXPRS(branch->log_density, branch->guard, branch->lower, branch->upper);
+  each (condition, branch->conditions)
+    arrput(parts, condition->holds);
+  each (part, parts)
+    if (*part && arrlen(expr_replace(*part, statement->target, point)->free) > 0)
+      return true;
+  return false;
+}
+
+static Normaliser normaliser_new(const Statement *statement, const Branch *branch)
+{
+  const Expr *target = statement->target;
+  const bool table = integral_varies(statement, branch);
+  Variable *variable = variable_new(format("%s_log_area", target->variable->name), STORE_DATA,
+                                    TYPE_REAL, table ? target->variable->axes : NULL);
+  variable->comment = format("normalises the density on line %d", statement->span.line);
+  return (Normaliser){statement, branch, expr_ref(variable, table ? target->args : NULL)};
+}
+
+static Variable *handle_new(const char *name, const char *c_type)
+{
+  Variable *handle = variable_new(name, STORE_PARAMETER, TYPE_HANDLE, NULL);
+  handle->c_type = c_type;
+  return handle;
+}
+
+static Procedure *loading_procedure(const Frame *frame, Section section, const char *name,
+                                    const char *comment)
+{
+  Procedure *procedure = frame_procedure(frame, section, name, comment);
+  arrput(procedure->parameters, frame->program->context);
+  return procedure;
+}
+
+static void start_program(Frame *frame)
+{
+  Program *program = NEW(Program, .rng = handle_new("rng", "bsm_rng"),
+                         .context = handle_new("context", "bsm_context"));
+  frame->program = program;
+  program->precompute = loading_procedure(frame, SECTION_LOADING, "precompute",
+                                          "Fills the tables that depend on data alone.");
+  program->precompute_complete =
+      loading_procedure(frame, SECTION_LOADING, "precompute_complete",
+                        "Fills the tables that serve only data with no gaps.");
+  program->precompute_complete->needs_complete_data = true;
+  program->allocate =
+      loading_procedure(frame, SECTION_PLAIN, "allocate", "Makes the arrays of one chain.");
+  program->allocate->cold = true;
+}
+
+Frame *frame_new(const Model *model)
+{
+  Frame *frame = NEW(Frame, .model = model);
+  start_program(frame);
+  frame->use_factors = variable_new("use_factors", STORE_STATE, TYPE_BOOL, NULL);
+  frame->use_factors->comment = "0 leaves out `factor` statements";
+  each (variable, model->variables)
+    if ((*variable)->role != ROLE_INPUT || (*variable)->declaration->observed) {
+      const Slot slot = slot_new(model, *variable, (int)arrlen(frame->slots));
+      arrput(frame->slots, slot);
+    }
+  each (statement, model->statements)
+    each (branch, (*statement)->branches)
+      if (branch->needs_constant)
+        arrput(frame->normalisers, normaliser_new(*statement, branch));
+  return frame;
+}
+
+const Slot *frame_slot(const Frame *frame, const Variable *variable)
+{
+  each (slot, frame->slots)
+    if (slot->variable == variable || slot->value == variable)
+      return slot;
+  return NULL;
+}
+
+Procedure *frame_procedure(const Frame *frame, Section section, const char *name,
+                           const char *comment)
+{
+  Procedure *procedure = NEW(Procedure, .name = name, .comment = comment, .section = section);
+  arrput(frame->program->procedures, procedure);
+  return procedure;
+}
+
+Expr *frame_imputing(const Frame *frame, Expr *e)
+{
+  each (slot, frame->slots)
+    if (slot->imputed && expr_mentions(e, slot->variable))
+      e = expr_redirect(e, slot->variable, slot->value);
+  return e;
+}
+
+Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch)
+{
+  each (normaliser, frame->normalisers)
+    if (normaliser->statement == statement &&
+        normaliser->branch->log_density == branch->log_density &&
+        normaliser->branch->guard == branch->guard)
+      return expr_sub(branch->log_density, normaliser->value);
+  return branch->log_density;
+}
+
+static LoopOrder order_of(const Group *group, const Index *index)
+{
+  if (!group->recurrence)
+    return LOOP_ANY_ORDER;
+  each (descending, group->descending)
+    if (*descending == index)
+      return LOOP_DESCENDING;
+  return LOOP_ASCENDING;
+}
+
+/* `body` inside levels `from` to `to` - 1 of the scope. */
+static Step *nested(const Group *group, Scope scope, int from, int to, Step *body)
+{
+  for (int k = to - 1; k >= from && body; k--) {
+    Step *outer = NULL;
+    if (scope[k].index)
+      steps_loop(&outer, scope[k].index, order_of(group, scope[k].index), body);
+    else
+      steps_if(&outer, scope[k].condition, body, NULL);
+    body = outer;
+  }
+  return body;
+}
+
+void frame_run_group(Step **steps, const Group *group,
+                     void (*write)(Step **steps, const Statement *statement, void *context),
+                     void *context)
+{
+  Step *shared = NULL;
+  each (statement, group->statements) {
+    Scope scope = (*statement)->scope;
+    Step *body = NULL;
+    write(&body, *statement, context);
+    steps_append(&shared, nested(group, scope, group->shared, (int)arrlen(scope), body));
+  }
+  steps_append(steps, nested(group, group->statements[0]->scope, 0, group->shared, shared));
+}
