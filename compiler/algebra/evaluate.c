@@ -324,8 +324,8 @@ static double draw(Environment *environment, const Expr *e, double *out, double 
 {
   const DrawArguments arguments = draw_arguments(environment, e);
   double value = NAN;
-  if (!environment->rng || !draw_by_name(e->symbol, environment->rng, &arguments,
-                                         out ? out : &value, out ? rows : 1))
+  if (!environment->rng ||
+      !draw_by_name(e->symbol, environment->rng, &arguments, out ? out : &value, out ? rows : 1))
     return fail(environment, format("%s cannot be called here", e->symbol));
   return value;
 }

@@ -184,9 +184,9 @@ static Formula power(Written **written, Expr *e)
     return product(written, e);
   if (expr_is(exponent, 0.5))
     return applied(written, "sqrt", EXPRS(base));
-  return (Formula){format("%s^%s", operand(written, base, BINDS_ATOM),
-                          operand(written, exponent, BINDS_POWER)),
-                   BINDS_POWER};
+  return (Formula){
+      format("%s^%s", operand(written, base, BINDS_ATOM), operand(written, exponent, BINDS_POWER)),
+      BINDS_POWER};
 }
 
 /* A number goes on the right, as in x > 0. */
@@ -344,7 +344,10 @@ const char *print_scope(Scope scope)
     if (level->index)
       text_add(&text, "%s%s", same ? ", " : first ? "for " : " for ", loop(&written, level->index));
     else
-      text_add(&text, "%s%s", same ? " and " : first ? "if " : " if ",
+      text_add(&text, "%s%s",
+               same    ? " and "
+               : first ? "if "
+                       : " if ",
                operand(&written, level->condition, BINDS_AND));
   }
   return text_string(&text);

@@ -1,2 +1,1 @@
-compiler_sources += files()
-compiler_sources += files('step.c')
+compiler_sources += files('constant.c', 'frame.c', 'step.c')
