@@ -1,1 +1,15 @@
-runtime_sources += files()
+runtime_sources += files(
+  'folder.c',
+  'fourier.c',
+  'mixing.c',
+  'npy.c',
+  'record.c',
+  'results.c',
+  'save.c',
+  'saved.c',
+  'sort.c',
+  'store.c',
+  'summary.c',
+  'survey.c',
+  'table.c',
+)
