@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "algebra/range.h"
 #include "algebra/substitute.h"
 
 /* Beyond these, differences of logs lose more digits than asymptotic series do. */
@@ -93,9 +94,9 @@ static Expr *normal_log_density(Expr *x)
 static Expr *log_phi_slope(Expr *e)
 {
   Expr *x = e->args[0];
-  Expr *series =
-      expr_make(OP_ADD, EXPRS(expr_neg(x), expr_neg(reciprocal(x)),
-                              expr_scaled(2, expr_power(x, -3)), expr_scaled(-10, expr_power(x, -5))));
+  Expr *series = expr_make(OP_ADD, EXPRS(expr_neg(x), expr_neg(reciprocal(x)),
+                                         expr_scaled(2, expr_power(x, -3)),
+                                         expr_scaled(-10, expr_power(x, -5))));
   return expr_select(expr_less(x, expr_number(far_normal_tail)), series,
                      exp_of(expr_sub(normal_log_density(x), e)));
 }
@@ -103,8 +104,8 @@ static Expr *log_phi_slope(Expr *e)
 static Expr *log_gamma_slope(Expr *e)
 {
   Expr *shape = e->args[0], *x = e->args[1];
-  Expr *log_density = expr_sub(
-      expr_sub(expr_mul(expr_plus(shape, -1), expr_call1(FN_LOG, x)), x), log_gamma(shape));
+  Expr *log_density = expr_sub(expr_sub(expr_mul(expr_plus(shape, -1), expr_call1(FN_LOG, x)), x),
+                               log_gamma(shape));
   Expr *ratio = exp_of(expr_sub(log_density, e));
   if (e->function == FN_LOG_GAMMA_P)
     return ratio;
@@ -191,10 +192,12 @@ static Expr *call_partial(Expr *e, int argument)
   case FN_MIN: return first ? expr_less(a, b) : expr_not(expr_less(a, b));
   case FN_MAX: return first ? expr_less(b, a) : expr_not(expr_less(b, a));
   case FN_TIMES: return first ? b : a;
-  case FN_LOG_ADD: return expr_call1(FN_INV_LOGIT, expr_scaled(first ? 1 : -1, derivative_gap(a, b)));
+  case FN_LOG_ADD:
+    return expr_call1(FN_INV_LOGIT, expr_scaled(first ? 1 : -1, derivative_gap(a, b)));
   case FN_LOG_SUBTRACT:
     return expr_neg(reciprocal(expr_call1(FN_EXPM1, first ? expr_sub(b, a) : expr_sub(a, b))));
-  case FN_LOG_RISING: return first ? log_rising_slope(a, b) : expr_call1(FN_DIGAMMA, expr_add(a, b));
+  case FN_LOG_RISING:
+    return first ? log_rising_slope(a, b) : expr_call1(FN_DIGAMMA, expr_add(a, b));
   case FN_LOG_GAMMA_P:
   case FN_LOG_GAMMA_Q:
     return inside(b, 0, INFINITY, first ? central_difference(e, 0) : log_gamma_slope(e));
@@ -215,12 +218,14 @@ static Expr *power_partial(Expr *e, int argument)
     return expr_call2(FN_TIMES, e, expr_call1(FN_LOG, base));
   if (exponent->op != OP_NUMBER)
     return expr_call2(FN_TIMES, exponent, expr_pow(base, expr_plus(exponent, -1)));
-  /* These reuse the power itself, where a second one would cost a division or a root. */
-  if (exponent->number == 0.5)
-    return expr_scaled(0.5, reciprocal(e));
-  if (exponent->number < 0)
-    return derivative_chain(expr_scaled(exponent->number, e), reciprocal(base));
-  return expr_scaled(exponent->number, expr_power(base, exponent->number - 1));
+  const double power = exponent->number;
+  if (power < 0)
+    return derivative_chain(expr_scaled(power, e), reciprocal(base));
+  Expr *slope = expr_scaled(power, power == 0.5 ? reciprocal(e) : expr_power(base, power - 1));
+  if (power > 1 || range_positive(base))
+    return slope;
+  /* A root's argument that rests at 0, like the distance from a point to itself, adds nothing. */
+  return expr_select(expr_equal(base, expr_number(0)), expr_number(0), slope);
 }
 
 bool derivative_flows(const Expr *e, int argument)
