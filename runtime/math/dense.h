@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+void bsm_fill(bsm_int n, double value, double *x);
 double bsm_dot(bsm_int n, const double *x, const double *y);
 void bsm_axpy(bsm_int n, double a, const double *x, double *y); /* y += a x */
 
@@ -34,6 +35,8 @@ void bsm_add_product(bsm_int rows, bsm_int columns, bsm_int inner, double scale,
 /* Replaces a symmetric matrix, of which it reads the lower triangle, by its lower Cholesky factor,
  * with zeros above. False, leaving rubbish, unless it is finite and positive definite. */
 bool bsm_cholesky_in_place(bsm_int n, double *a);
+/* The same for the mean of a matrix and its transpose. */
+bool bsm_cholesky_of_mean(bsm_int n, const double *a, double *factor);
 
 /* Replaces a symmetric matrix by its unit eigenvectors, one in each row, with `values` ascending.
  * `work` has room for 2 n numbers. False if the matrix is not finite. */

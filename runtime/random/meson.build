@@ -1,1 +1,1 @@
-runtime_sources += files()
+runtime_sources += files('continuous.c', 'discrete.c', 'multivariate.c', 'rng.c', 'truncated.c')
