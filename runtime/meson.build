@@ -15,7 +15,7 @@ subdir('run')
 runtime = static_library('bsm', runtime_sources,
   link_whole: runtime_objects,
   dependencies: runtime_libraries,
-  c_args: ['-ffunction-sections', '-fdata-sections'],
+  c_args: ['-ffunction-sections', '-fdata-sections', '-fopenmp-simd'],
   cpp_args: ['-ffunction-sections', '-fdata-sections', '-fno-exceptions', '-fno-rtti'],
 )
 runtime_dep = declare_dependency(link_with: runtime, include_directories: runtime_include,

@@ -1,1 +1,2 @@
 runtime_sources += files('error.c')
+runtime_sources += files('pool.c')

@@ -8,7 +8,35 @@
 #define BOOST_MATH_OVERFLOW_ERROR_POLICY ignore_error
 #define BOOST_MATH_EVALUATION_ERROR_POLICY ignore_error
 #define BOOST_MATH_ROUNDING_ERROR_POLICY ignore_error
-#define BOOST_MATH_ASSERT(condition) ((void)0)
+#define NDEBUG
+/* Boost includes <iostream> without using it, which would bring in the C++ library. */
+#define _GLIBCXX_IOSTREAM
+
+/* Boost calls each function at start-up, to fill tables that for doubles are constants already. */
+namespace boost::math::detail
+{
+struct no_warm_up {
+  static void force_instantiate()
+  {
+  }
+};
+#define SKIP_WARM_UP(name)                                                                         \
+  template <class T, class Policy> struct name;                                                    \
+  template <class Policy> struct name<double, Policy> : no_warm_up {                               \
+  }
+#define SKIP_TAGGED_WARM_UP(name)                                                                  \
+  template <class T, class Policy, class Tag> struct name;                                         \
+  template <class Policy, class Tag> struct name<double, Policy, Tag> : no_warm_up {               \
+  }
+SKIP_WARM_UP(digamma_initializer);
+SKIP_WARM_UP(erf_inv_initializer);
+SKIP_WARM_UP(igamma_initializer);
+SKIP_WARM_UP(lgamma_initializer);
+SKIP_WARM_UP(trigamma_initializer);
+SKIP_TAGGED_WARM_UP(erf_initializer);
+SKIP_TAGGED_WARM_UP(expm1_initializer);
+} // namespace boost::math::detail
+
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/erf.hpp>

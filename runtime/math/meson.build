@@ -1,2 +1,5 @@
 runtime_sources += files('boost.cpp', 'cholesky.c', 'circular.c', 'curve.c', 'curve_integral.c',
-  'dense.c', 'eigen.c', 'incomplete.c', 'inverse.c', 'special.c')
+  'dense.c', 'eigen.c', 'family.c', 'incomplete.c', 'inverse.c', 'special.c', 'squares.c',
+  'gaussian/block.c', 'gaussian/factor.c', 'gaussian/iteration.c', 'gaussian/pattern.c')
+runtime_libraries += [cc.find_library('amd', static: true),
+  cc.find_library('suitesparseconfig', static: true)]

@@ -1,0 +1,107 @@
+/* The inside of a Gaussian block: its terms, the order of its elements, and its Cholesky factor. */
+#ifndef BSM_GAUSSIAN_BLOCK_H
+#define BSM_GAUSSIAN_BLOCK_H
+
+#include "bsm_linear.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* An affine form. The log density is the sum of -weight (form) (its partner) / 2. A square is its
+ * own partner; a product is two forms, each with half of the weight. */
+typedef struct {
+  int start, end; /* its entries */
+  int partner;
+  double offset, weight;
+} bsm_form;
+
+typedef struct {
+  int form_count, entry_count;
+  bsm_form *forms;
+  int *elements; /* by entry */
+  double *coefficients;
+  double *linear; /* by element */
+} bsm_terms;
+
+/* Lists of numbers, one after another. */
+typedef struct {
+  bsm_int *starts;
+  int *items;
+} bsm_lists;
+
+/* The elements that are mentioned, numbered by their place in the order of elimination. The
+ * factor's first `sparse` columns are sparse, and the rest, its tail, are dense. */
+typedef struct {
+  int count;
+  int *place;           /* by element, or -1 */
+  int *element;         /* by place */
+  int *places, *owners; /* by entry: its place and its form */
+  bsm_lists entries;    /* by place */
+  bool all_dense;
+  double multiplications; /* in one factorisation, roughly */
+  bool has_columns;
+  int sparse, tail;
+  bsm_lists rows; /* by sparse column: those under the diagonal, ascending */
+} bsm_pattern;
+
+/* The low parts are there only once double precision has proved too little. */
+typedef struct {
+  double *high, *low;
+} bsm_numbers;
+
+typedef struct {
+  bsm_numbers columns, tail, work;
+  double *reciprocals; /* of the sparse pivots */
+  double *diagonal;    /* of the precision matrix */
+  int *waiting, *next_waiting;
+  bsm_int *next_row;
+  /* The long squares' share of the tail, over the first one's weight. */
+  double *gram, *batch;
+  bool gram_is_current;
+  double condition; /* an estimate, with the diagonal scaled to 1 */
+} bsm_factor;
+
+/* Resizes an array, keeping what it held. False, with the array gone, if memory has run out. */
+#define BSM_RESIZE(array, count)                                                                   \
+  (((array) = (__typeof__(array))bsm_resize(array, count, sizeof *(array))) != NULL)
+void *bsm_resize(void *array, bsm_int count, size_t size);
+
+/* Each is false if memory runs out. */
+bool bsm_pattern_order(bsm_pattern *pattern, const bsm_terms *terms, int size);
+bool bsm_pattern_find_columns(bsm_pattern *pattern, const bsm_terms *terms);
+void bsm_pattern_free(bsm_pattern *pattern);
+
+/* False too unless the precision matrix is positive definite. Vectors are by place. */
+bool bsm_factor_compute(bsm_factor *factor, const bsm_pattern *pattern, const bsm_terms *terms);
+void bsm_factor_solve(const bsm_factor *factor, const bsm_pattern *pattern, double *x);
+void bsm_factor_transpose_solve(const bsm_factor *factor, const bsm_pattern *pattern, double *x);
+void bsm_factor_free(bsm_factor *factor);
+
+/* The most steps of conjugate gradients that are worth taking to avoid a factorisation, or 0. */
+int bsm_iteration_budget(const bsm_pattern *pattern, const bsm_terms *terms);
+/* Adds a draw from Normal(0, precision). Every term must be a square with no negative weight. */
+void bsm_iteration_perturb(const bsm_pattern *pattern, const bsm_terms *terms, bsm_rng *rng,
+                           double *x);
+/* Solves precision x = b, or is false. `work` holds BSM_ITERATION_VECTORS vectors. */
+enum { BSM_ITERATION_VECTORS = 5 };
+bool bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *terms, int budget,
+                         const double *b, double *x, double *work);
+
+/* The linear part of a form at x, and the transpose of that. */
+static inline double bsm_form_at(const bsm_form *form, const bsm_pattern *pattern,
+                                 const bsm_terms *terms, const double *x)
+{
+  double sum = 0;
+  for (int e = form->start; e < form->end; e++)
+    sum += terms->coefficients[e] * x[pattern->places[e]];
+  return sum;
+}
+
+static inline void bsm_form_spread(const bsm_form *form, const bsm_pattern *pattern,
+                                   const bsm_terms *terms, double multiple, double *x)
+{
+  for (int e = form->start; e < form->end; e++)
+    x[pattern->places[e]] += multiple * terms->coefficients[e];
+}
+
+#endif
