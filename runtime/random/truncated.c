@@ -46,8 +46,10 @@ double bsm_normal_draw_between(bsm_rng *rng, double mean, double sd, double lo, 
   const double sign = mirrored ? -1 : 1;
   const double start = (mirrored ? mean - hi : lo - mean) / sd;
   const double end = (mirrored ? mean - lo : hi - mean) / sd;
+  if (sd == 0)
+    return mean >= lo && mean <= hi ? mean : NAN;
   double x;
-  if (sd == 0 || start > DBL_MAX / 4) {
+  if (start > DBL_MAX / 4) {
     x = mean;
   } else if (start < 0.7 && end > 1.4) {
     double z;
