@@ -12,13 +12,16 @@ void bsm_cholesky_adjoint(double *matrix_adjoint, double rows, const double *fac
                           double *factor_adjoint);
 
 /* Sums of squares, compressed. Given rows x of `columns` numbers, each in one of `groups` groups,
- * it finds for each group the upper triangular R with |R u|^2 = sum of (x . u)^2 for every u. It
- * loses no more digits than a QR factorisation does. */
+ * it finds few rows r for which the sum of (r . u)^2 is that of (x . u)^2 for every u. The first
+ * `leading` elements of u may differ between groups, and the rest are common to all. Each group
+ * keeps the first `leading` rows of an upper triangle, and one pooled triangle over the other
+ * columns takes what is left. It loses no more digits than a QR factorisation does. */
 typedef struct bsm_squares bsm_squares;
-bsm_squares *bsm_squares_new(bsm_context *context, double groups, double columns);
+bsm_squares *bsm_squares_new(bsm_context *context, double groups, double leading, double columns);
 void bsm_squares_add(bsm_squares *squares, double group, const double *row); /* groups from 0 */
-/* Writes R as [row][column][group], so that a loop over groups reads it in order. */
-void bsm_squares_finish(bsm_squares *squares, double *triangles);
+/* Writes `own` as [leading][columns][groups], so that a loop over groups reads it in order, and
+ * `pooled` as [columns - leading][columns - leading]. One that is empty may be NULL. */
+void bsm_squares_finish(bsm_squares *squares, double *own, double *pooled);
 
 /* A Gaussian block: a density over elements 0 to size - 1 whose log is a sum of terms, each
  * -weight (offset + sum of coefficient x[element])^2 / 2. One element may occur twice in a term.

@@ -2,6 +2,7 @@
 #include "math/boost.h"
 
 #define BOOST_MATH_STANDALONE
+#define BOOST_NO_EXCEPTIONS
 #define BOOST_MATH_PROMOTE_DOUBLE_POLICY false
 #define BOOST_MATH_DOMAIN_ERROR_POLICY ignore_error
 #define BOOST_MATH_POLE_ERROR_POLICY ignore_error

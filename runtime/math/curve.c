@@ -13,8 +13,9 @@ static double clamp(double x, double lo, double hi)
 /* log(q + p exp(t)), where p + q = 1. */
 static double log_mixture(double p, double q, double t)
 {
-  if (fabs(t) < 0.5)
-    return log1p(p * expm1(t));
+  const double change = p * expm1(t);
+  if (fabs(change) < 0.5)
+    return log1p(change);
   return t > 0 ? t + log(p + q * exp(-t)) : log(q + p * exp(t));
 }
 

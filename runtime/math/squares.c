@@ -12,8 +12,9 @@
 enum { BLOCK = 128, SPACING = BLOCK + 8, LONGEST_QUEUE = 2048, PANEL = 16 };
 
 struct bsm_squares {
-  bsm_int groups, columns;
-  double *triangles; /* [group][row][column] */
+  bsm_int groups, leading, columns;
+  bsm_squares *pooled; /* one group, all of whose columns lead; or NULL */
+  double *triangles;   /* [group][row][column] */
   bsm_int queued, capacity;
   double *queue;
   int *latest;  /* by group: its last row in the queue, from 1; or 0 */
@@ -22,11 +23,12 @@ struct bsm_squares {
   double *block, *products;
 };
 
-bsm_squares *bsm_squares_new(bsm_context *context, double groups, double columns)
+static bsm_squares *new_level(bsm_context *context, double groups, double leading, double columns)
 {
   bsm_squares *s = BSM_NEW(context, bsm_squares, 1);
-  s->triangles = bsm_allocate(context, groups * columns * columns);
+  s->triangles = bsm_allocate(context, groups * leading * columns);
   s->groups = (bsm_int)groups;
+  s->leading = (bsm_int)leading;
   s->columns = (bsm_int)columns;
   s->capacity = (bsm_int)fmin(LONGEST_QUEUE, fmax(BLOCK, 8 * groups));
   s->queue = bsm_allocate(context, (double)s->capacity * columns);
@@ -35,6 +37,14 @@ bsm_squares *bsm_squares_new(bsm_context *context, double groups, double columns
   s->owners = BSM_NEW(context, bsm_int, s->capacity);
   s->block = bsm_allocate(context, SPACING * columns);
   s->products = bsm_allocate(context, PANEL * columns);
+  return s;
+}
+
+bsm_squares *bsm_squares_new(bsm_context *context, double groups, double leading, double columns)
+{
+  bsm_squares *s = new_level(context, groups, leading, columns);
+  if (leading < columns)
+    s->pooled = new_level(context, 1, columns - leading, columns - leading);
   return s;
 }
 
@@ -97,65 +107,103 @@ BSM_INLINE void reflect_rest(bsm_squares *s, double *r, bsm_int rows, bsm_int fi
 BSM_INLINE void fold_rows(bsm_squares *s, double *r, bsm_int rows)
 {
   const bsm_int columns = s->columns;
-  for (bsm_int first = 0, end = 0; first < columns; first = end) {
-    end = columns - first > 4 * (bsm_int)PANEL ? first + PANEL : columns;
+  for (bsm_int first = 0, end = 0; first < s->leading; first = end) {
+    const bool blocked = s->leading - first > 4 * (bsm_int)PANEL;
+    end = blocked ? first + PANEL : s->leading;
     double taus[4 * PANEL];
     for (bsm_int j = first; j < end; j++) {
       double *v = s->block + j * SPACING;
       const double tau = taus[j - first] = make_reflection(rows, r + j * columns + j, v);
-      for (bsm_int k = j + 1; k < end; k++) {
+      for (bsm_int k = j + 1; k < (blocked ? end : columns); k++) {
         double *x = s->block + k * SPACING;
         const double w = tau * (r[j * columns + k] + bsm_loop_dot(rows, v, x));
         r[j * columns + k] -= w;
         bsm_loop_axpy(rows, -w, v, x);
       }
     }
-    if (end < columns)
+    if (blocked)
       reflect_rest(s, r, rows, first, taus);
   }
 }
 
-BSM_KERNEL static void empty_queue(bsm_squares *s)
+/* The place of a new row. Whoever fills it must then empty the queue if it is full. */
+BSM_INLINE double *enqueue(bsm_squares *s, bsm_int owner)
+{
+  const bsm_int at = s->queued++;
+  s->owners[at] = owner;
+  s->earlier[at] = s->latest[owner];
+  s->latest[owner] = (int)s->queued;
+  return s->queue + at * s->columns;
+}
+
+static void empty_queue(bsm_squares *s);
+
+/* Passes on what the block's rows still hold beyond the leading columns. */
+static void pool_rows(const bsm_squares *s, bsm_int rows)
+{
+  for (bsm_int i = 0; i < rows; i++) {
+    double *row = enqueue(s->pooled, 0);
+    for (bsm_int j = s->leading; j < s->columns; j++)
+      row[j - s->leading] = s->block[j * SPACING + i];
+    if (s->pooled->queued == s->pooled->capacity)
+      empty_queue(s->pooled);
+  }
+}
+
+/* Folds a group's latest rows, as many as fit in a block, and counts them. */
+BSM_KERNEL static bsm_int fold_group(bsm_squares *s, bsm_int owner)
 {
   const bsm_int columns = s->columns;
-  for (bsm_int i = 0; i < s->queued; i++) {
-    int *latest = &s->latest[s->owners[i]];
-    while (*latest != 0) {
-      bsm_int rows = 0;
-      for (; *latest != 0 && rows < BLOCK; rows++, *latest = s->earlier[*latest - 1])
-        for (bsm_int j = 0; j < columns; j++)
-          s->block[j * SPACING + rows] = s->queue[(*latest - 1) * columns + j];
-      double *r = s->triangles + s->owners[i] * columns * columns;
-      if (rows == BLOCK) /* a known length unrolls the loops */
-        fold_rows(s, r, BLOCK);
-      else
-        fold_rows(s, r, rows);
+  bsm_int rows = 0;
+  int at = s->latest[owner];
+  for (; at != 0 && rows < BLOCK; rows++, at = s->earlier[at - 1])
+    for (bsm_int j = 0; j < columns; j++)
+      s->block[j * SPACING + rows] = s->queue[(at - 1) * columns + j];
+  s->latest[owner] = at;
+  double *r = s->triangles + owner * s->leading * columns;
+  if (rows == BLOCK) /* a known length unrolls the loops */
+    fold_rows(s, r, BLOCK);
+  else
+    fold_rows(s, r, rows);
+  return rows;
+}
+
+static void empty_queue(bsm_squares *s)
+{
+  for (bsm_int i = 0; i < s->queued; i++)
+    while (s->latest[s->owners[i]] != 0) {
+      const bsm_int rows = fold_group(s, s->owners[i]);
+      if (s->pooled)
+        pool_rows(s, rows);
     }
-  }
   s->queued = 0;
 }
 
 void bsm_squares_add(bsm_squares *squares, double group, const double *row)
 {
-  const bsm_int at = squares->queued++;
-  const bsm_int owner = (bsm_int)group;
-  memcpy(squares->queue + at * squares->columns, row, squares->columns * sizeof *row);
-  squares->owners[at] = owner;
-  squares->earlier[at] = squares->latest[owner];
-  squares->latest[owner] = (int)squares->queued;
-  if (squares->queued == squares->capacity)
-    empty_queue(squares);
+  const bool direct = squares->leading == 0 && squares->pooled;
+  bsm_squares *s = direct ? squares->pooled : squares;
+  memcpy(enqueue(s, direct ? 0 : (bsm_int)group), row, s->columns * sizeof *row);
+  if (s->queued == s->capacity)
+    empty_queue(s);
 }
 
-void bsm_squares_finish(bsm_squares *squares, double *triangles)
+static void write_triangles(bsm_squares *s, double *out)
 {
-  empty_queue(squares);
-  const bsm_int n = squares->columns;
-  for (bsm_int group = 0; group < squares->groups; group++)
-    for (bsm_int i = 0; i < n; i++) {
-      const double *row = squares->triangles + (group * n + i) * n;
+  empty_queue(s);
+  const bsm_int n = s->columns;
+  for (bsm_int group = 0; group < s->groups; group++)
+    for (bsm_int i = 0; i < s->leading; i++) {
+      const double *row = s->triangles + (group * s->leading + i) * n;
       const double sign = row[i] < 0 ? -1 : 1;
       for (bsm_int j = 0; j < n; j++)
-        triangles[(i * n + j) * squares->groups + group] = j < i ? 0 : sign * row[j];
+        out[(i * n + j) * s->groups + group] = j < i ? 0 : sign * row[j];
     }
+}
+
+void bsm_squares_finish(bsm_squares *squares, double *own, double *pooled)
+{
+  write_triangles(squares, own);
+  if (squares->pooled)
+    write_triangles(squares->pooled, pooled);
 }

@@ -24,7 +24,7 @@ static inline void expect_within(double got, double wanted, double error, const 
 
 #define EXPECT_WITHIN(got, wanted, error) expect_within(got, wanted, error, #got, __LINE__)
 #define EXPECT_CLOSE(got, wanted, share)                                                           \
-  expect_within(got, wanted, (share)*fabs(wanted), #got, __LINE__)
+  expect_within(got, wanted, (share)*fabs((double)(wanted)), #got, __LINE__)
 
 static inline bsm_rng stream(int number)
 {
