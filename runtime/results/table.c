@@ -12,6 +12,7 @@
 #include <wchar.h>
 
 enum { MEAN, SD, LOWER, MEDIAN, UPPER, MCSE, ESS_BULK, ESS_TAIL, RHAT, CELLS, CELL_SIZE = 32 };
+enum { SHOWN_FIRST = 6, SHOWN_LAST = 2 };
 
 typedef struct {
   const char *name;
@@ -124,24 +125,33 @@ static Row *add_row(bsm_context *context, Rows *rows, const char *name)
   return row;
 }
 
-static void add_series(bsm_context *context, Rows *rows, const bsm_series *series)
+bsm_excerpt bsm_excerpt_of(const bsm_series *series)
 {
   bsm_int count = 0;
   for (bsm_int column = 0; column < series->width; column++)
     count += bsm_column_exists(series, column);
-  for (bsm_int column = 0, nth = 0; column < series->width; column++) {
-    if (!bsm_column_exists(series, column))
-      continue;
-    if (bsm_is_shown(nth, count)) {
-      Row *row = add_row(context, rows, bsm_column_name(context, series, column));
-      fill_cells(row, series, &series->summaries[column]);
-      row->histogram = series->summaries[column].histogram;
-    } else if (nth == BSM_SHOWN_FIRST) {
-      add_row(
-          context, rows,
-          bsm_format(context, "... %" PRId64 " more", count - BSM_SHOWN_FIRST - BSM_SHOWN_LAST));
+  bsm_excerpt excerpt = {.gap_at = -1};
+  if (count > BSM_LONGEST_EXCERPT)
+    excerpt = (bsm_excerpt){.gap_at = SHOWN_FIRST, .left_out = count - SHOWN_FIRST - SHOWN_LAST};
+  for (bsm_int column = 0, nth = 0; column < series->width; column++)
+    if (bsm_column_exists(series, column)) {
+      if (nth < SHOWN_FIRST || nth >= SHOWN_FIRST + excerpt.left_out)
+        excerpt.columns[excerpt.count++] = column;
+      nth++;
     }
-    nth++;
+  return excerpt;
+}
+
+static void add_series(bsm_context *context, Rows *rows, const bsm_series *series)
+{
+  const bsm_excerpt excerpt = bsm_excerpt_of(series);
+  for (bsm_int k = 0; k < excerpt.count; k++) {
+    if (k == excerpt.gap_at)
+      add_row(context, rows, bsm_format(context, "... %" PRId64 " more", excerpt.left_out));
+    const bsm_summary *summary = &series->summaries[excerpt.columns[k]];
+    Row *row = add_row(context, rows, bsm_column_name(context, series, excerpt.columns[k]));
+    fill_cells(row, series, summary);
+    row->histogram = summary->histogram;
   }
 }
 

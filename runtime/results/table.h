@@ -4,14 +4,16 @@
 
 #include "results/record.h"
 
-/* Of a long array, only this many elements from its start and from its end are shown. */
-enum { BSM_LONG_ARRAY = 12, BSM_SHOWN_FIRST = 6, BSM_SHOWN_LAST = 2 };
+enum { BSM_LONGEST_EXCERPT = 12 };
 
-/* Whether the nth of an array's `count` elements is shown. */
-static inline bool bsm_is_shown(bsm_int nth, bsm_int count)
-{
-  return count <= BSM_LONG_ARRAY || nth < BSM_SHOWN_FIRST || nth >= count - BSM_SHOWN_LAST;
-}
+/* The columns of a series that people are shown: of a long one, its start and its end. */
+typedef struct {
+  bsm_int columns[BSM_LONGEST_EXCERPT];
+  bsm_int count;
+  bsm_int gap_at, left_out; /* so many are left out before columns[gap_at]; or -1 and 0 */
+} bsm_excerpt;
+
+bsm_excerpt bsm_excerpt_of(const bsm_series *series);
 
 /* A row for each column of each series. It is in colour on a terminal, unless NO_COLOR is set. */
 void bsm_write_table(bsm_context *context, const bsm_results *results, FILE *file);

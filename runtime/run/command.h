@@ -1,0 +1,51 @@
+/* What the executable's commands share. A command runs as one job (base/context.h): if it fails,
+ * its message is printed and the status is BSM_FAULT. */
+#ifndef BSM_COMMAND_H
+#define BSM_COMMAND_H
+
+#include "base/context.h"
+#include "base/pool.h"
+#include "run/options.h"
+
+enum {
+  BSM_SUCCESS = 0,
+  BSM_FAULT = 1,
+  BSM_MISUSE = 2,
+  BSM_DOUBTFUL = 3,
+  BSM_SIGNALLED = 128, /* plus the signal */
+};
+
+typedef struct {
+  const bsm_model *model;
+  const char *program;
+  bsm_context *context; /* its owner is this call */
+  bsm_options options;
+  bsm_pool *pool;
+  int status;
+} bsm_call;
+
+typedef struct {
+  const char *name;
+  const char *arguments, *purpose; /* for --help */
+  unsigned option_groups;
+  int (*run)(bsm_call *call); /* it returns the exit status */
+} bsm_command;
+
+/* The first is the default, and the last has no name. */
+extern const bsm_command bsm_commands[];
+
+int bsm_sample_command(bsm_call *call);
+
+/* Fails with the status BSM_MISUSE. */
+_Noreturn void bsm_misuse(bsm_context *context, const char *pattern, ...)
+    __attribute__((format(printf, 2, 3)));
+/* "; did you mean 'x'?", or nothing if `best` is NULL. */
+const char *bsm_did_you_mean(bsm_context *context, const char *best);
+
+/* The instance lasts as long as the call. */
+bsm_instance *bsm_load(bsm_call *call, const bsm_sources *sources);
+
+/* `command` is NULL if none was named. */
+void bsm_write_help(const bsm_call *call, const bsm_command *command, FILE *file);
+
+#endif

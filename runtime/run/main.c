@@ -1,0 +1,129 @@
+/* A generated executable's entry point: it finds the command, runs it and reports its failure. */
+#include "base/suggest.h"
+#include "bsm.h"
+#include "run/command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+const bsm_command bsm_commands[] = {
+    {"sample", "[DATA...]", "Draws from the posterior and prints a summary.",
+     BSM_DATA_OPTIONS | BSM_SAMPLING_OPTIONS | BSM_SAVING_OPTIONS | BSM_GENERAL_OPTIONS,
+     bsm_sample_command},
+    {0},
+};
+
+void bsm_misuse(bsm_context *context, const char *pattern, ...)
+{
+  char text[BSM_ERROR_SIZE];
+  va_list arguments;
+  va_start(arguments, pattern);
+  vsnprintf(text, sizeof text, pattern, arguments);
+  va_end(arguments);
+  bsm_call *call = bsm_context_owner(context);
+  call->status = BSM_MISUSE;
+  bsm_fail(context, "%s: %s", call->program, text);
+}
+
+const char *bsm_did_you_mean(bsm_context *context, const char *best)
+{
+  return best ? bsm_format(context, "; did you mean '%s'?", best) : "";
+}
+
+static void free_instance(void *instance)
+{
+  bsm_instance_free(instance);
+}
+
+bsm_instance *bsm_load(bsm_call *call, const bsm_sources *sources)
+{
+  bsm_instance *instance = bsm_instance_load(call->model, sources, bsm_context_error(call->context));
+  if (!instance)
+    bsm_abandon(call->context);
+  bsm_defer(call->context, free_instance, instance);
+  return instance;
+}
+
+/* Takes the command's name from the front of the files. NULL if it is not there. */
+static const bsm_command *take_command(bsm_call *call)
+{
+  bsm_words *files = &call->options.sources.files;
+  if (files->count == 0)
+    return NULL;
+  bsm_suggestion suggestion = {.word = files->items[0]};
+  for (const bsm_command *command = bsm_commands; command->name; command++) {
+    if (strcmp(command->name, suggestion.word) == 0) {
+      *files = (bsm_words){files->items + 1, files->count - 1};
+      return command;
+    }
+    bsm_suggest(&suggestion, command->name);
+  }
+  if (!strpbrk(suggestion.word, "./-") && access(suggestion.word, F_OK) != 0 && suggestion.best)
+    bsm_misuse(call->context, "'%s' is neither a command nor a file%s", suggestion.word,
+               bsm_did_you_mean(call->context, suggestion.best));
+  return NULL;
+}
+
+static void free_pool(void *pool)
+{
+  bsm_pool_free(pool);
+}
+
+static int run_command(bsm_call *call, int argc, char **argv)
+{
+  call->options = bsm_parse_options(call->context, argc, argv);
+  const bsm_command *named = take_command(call);
+  const bsm_command *command = named ? named : bsm_commands;
+  if (call->options.help) {
+    bsm_write_help(call, named, stdout);
+    return BSM_SUCCESS;
+  }
+  if (call->options.version) {
+    printf("%s, compiled by bsmc %s\n", call->model->file, call->model->version);
+    return BSM_SUCCESS;
+  }
+  for (const bsm_option *option = bsm_option_table; option->name; option++)
+    if (bsm_option_given(&call->options, option->name) && !(option->group & command->option_groups))
+      bsm_misuse(call->context, "--%s does not apply to %s", option->name, command->name);
+  call->pool = bsm_pool_new(call->options.threads ? call->options.threads : bsm_pool_processors());
+  bsm_defer(call->context, free_pool, call->pool);
+  return command->run(call);
+}
+
+typedef struct {
+  int count;
+  char **words;
+} Arguments;
+
+static void run_job(bsm_context *context, void *argument)
+{
+  const Arguments *arguments = argument;
+  bsm_call *call = bsm_context_owner(context);
+  const int status = run_command(call, arguments->count, arguments->words);
+  if (fflush(stdout) != 0 || ferror(stdout))
+    bsm_fail(context, "%s: cannot write the results: %s", call->program, strerror(errno));
+  call->status = status;
+}
+
+int bsm_main(const bsm_model *model, int argc, char **argv)
+{
+  bsm_call call = {model, argc > 0 ? basename(argv[0]) : "model", .status = BSM_FAULT};
+  call.context = bsm_context_new(&call);
+  if (!call.context) {
+    fprintf(stderr, "%s: out of memory\n", call.program);
+    return BSM_FAULT;
+  }
+  signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
+  bsm_error error;
+  error.text[0] = '\0';
+  const bool succeeded = bsm_context_try(call.context, run_job, &(Arguments){argc, argv}, &error);
+  bsm_context_free(call.context);
+  if (!succeeded) {
+    fflush(stdout);
+    fprintf(stderr, "%s\n", error.text);
+  }
+  return call.status;
+}

@@ -1,0 +1,45 @@
+/* The executable's options: one table serves parsing, --help and the check of what applies. */
+#ifndef BSM_OPTIONS_H
+#define BSM_OPTIONS_H
+
+#include "results/record.h"
+
+typedef struct {
+  bsm_sources sources; /* its files are all the words that are not options */
+  bsm_choices choices; /* with their defaults; its fix, init and prior_only are the sources' */
+  bsm_int threads;     /* or 0 */
+  double max_time;     /* or 0 */
+  const char *output, *resume;
+  bool json, help, version;
+  uint64_t given; /* a bit for each row of the table */
+} bsm_options;
+
+enum {
+  BSM_DATA_OPTIONS = 1,
+  BSM_SAMPLING_OPTIONS = 2,
+  BSM_SAVING_OPTIONS = 4,
+  BSM_GENERAL_OPTIONS = 8,
+};
+
+typedef struct bsm_option bsm_option;
+struct bsm_option {
+  const char *name;
+  const char *argument; /* or NULL */
+  unsigned group;
+  const char *help;
+  void (*read)(bsm_context *context, const bsm_option *option, const char *text, void *field);
+  size_t field; /* in bsm_options */
+  bsm_int least, most;
+};
+
+/* The last row has no name. */
+extern const bsm_option bsm_option_table[];
+
+/* Call it within a command's job (run/command.h). Without --seed, it chooses one. */
+bsm_options bsm_parse_options(bsm_context *context, int argc, char **argv);
+bool bsm_option_given(const bsm_options *options, const char *name);
+
+/* The bsm_method with that name, or -1. */
+int bsm_find_method(const char *name);
+
+#endif

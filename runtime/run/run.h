@@ -1,0 +1,49 @@
+/* A run of the `sample` command, as its parts share it. */
+#ifndef BSM_RUN_H
+#define BSM_RUN_H
+
+#include "results/saved.h"
+#include "run/command.h"
+#include "run/recorder.h"
+#include "run/schedule.h"
+#include "samplers/sampler.h"
+
+typedef struct {
+  bsm_call *call;
+  bsm_context *context;
+  const char *output; /* or NULL */
+  bsm_instance *instance;
+  bsm_record record;
+  bsm_results results;
+  bsm_columns columns; /* the kept ones */
+  bsm_recorder *recorder;
+  bsm_sampler *sampler;
+  bool independent; /* its draws are exact */
+  bsm_schedule schedule;
+} bsm_run;
+
+/* ---- closed.c ---- */
+
+/* If the posterior is closed, gives the series that have a family their exact summaries, and returns
+ * the lines that state it. */
+bsm_words bsm_close_posterior(bsm_context *context, const bsm_instance *instance,
+                              bsm_results *results);
+
+/* ---- resume.c ---- */
+
+/* All that it takes to go on from here, but for the draws. */
+bsm_span bsm_pack_run(const bsm_run *run, bsm_context *context);
+/* Takes the choices and the data from a saved run, and refuses options that contradict them. */
+void bsm_resume_choices(bsm_run *run, const bsm_saved *saved);
+/* Once the sampler has warmed up again, takes the draws and the chains' states. */
+void bsm_resume_chains(bsm_run *run, const bsm_saved *saved);
+
+/* ---- verdict.c ---- */
+
+/* "mu[1], tau": the worst few of a check's columns. */
+const char *bsm_name_worst(const bsm_run *run, const bsm_check *check);
+/* Sets the record's warnings and whether it is trusted, from a complete check and from what the
+ * sampler made of it. */
+void bsm_judge(bsm_run *run, const bsm_check *check, bsm_verdict verdict, const char *message);
+
+#endif

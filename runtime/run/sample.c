@@ -1,0 +1,331 @@
+/* The `sample` command: warm up, draw until the goal is met, then save and print.
+ *
+ * The chains move in step, a slice at a time. Between slices the run heeds signals and writes
+ * checkpoints. The clock sets the slices' lengths, which do not affect the draws. */
+#include "results/save.h"
+#include "results/table.h"
+#include "run/run.h"
+#include "run/watch.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* In seconds. Checkpoints grow rarer as a run goes on, and take a small share of its time. */
+static const double slice_time = 0.05;
+static const double first_checkpoint = 1, longest_between_checkpoints = 60;
+static const double checkpoint_share = 0.05;
+static const double operations_in_a_second = 1e9;
+
+typedef struct {
+  const volatile sig_atomic_t *signal;
+  bsm_progress_line *line;
+  double start, checkpoint_due;
+  double draw_time; /* for one draw of every chain */
+  double ess_per_draw; /* at the last check, or 0 */
+} Pace;
+
+/* ---- Setting out ---- */
+
+static void destroy_sampler(void *sampler)
+{
+  bsm_sampler_destroy(sampler);
+}
+
+static void create_sampler(bsm_run *run, const Pace *pace)
+{
+  const bsm_choices *choices = &run->record.choices;
+  bsm_sampler_settings *settings = BSM_NEW(run->context, bsm_sampler_settings, 1);
+  *settings = (bsm_sampler_settings){.method = bsm_find_method(choices->method),
+                                     .chains = (int)choices->chains,
+                                     .seed = choices->seed,
+                                     .warmup = choices->warmup,
+                                     .thin = choices->thin,
+                                     .ess = run->record.planned_ess,
+                                     .pool = run->call->pool,
+                                     .wanted = bsm_recorder_reads(run->recorder),
+                                     .interrupt = pace->signal};
+  run->sampler = bsm_sampler_create(run->instance, settings, bsm_context_error(run->context));
+  if (!run->sampler)
+    bsm_abandon(run->context);
+  bsm_defer(run->context, destroy_sampler, run->sampler);
+}
+
+static void set_out(bsm_run *run, const bsm_saved *saved)
+{
+  const bsm_call *call = run->call;
+  bsm_choices *choices = &run->record.choices;
+  if (saved) {
+    bsm_resume_choices(run, saved);
+  } else {
+    *choices = call->options.choices;
+    run->record.planned_ess =
+        choices->draws ? (double)choices->draws * (double)choices->chains : choices->ess;
+    run->instance = bsm_load(run->call, &call->options.sources);
+  }
+  if (choices->draws > BSM_MOST_DRAWS / choices->chains)
+    bsm_misuse(run->context, "--draws times --chains may be at most %d", BSM_MOST_DRAWS);
+  run->results = bsm_choose_series(run->context, run->instance, choices->keep, choices->chains);
+  run->columns = bsm_kept_columns(run->context, &run->results);
+  if (run->output)
+    run->results.spill_folder = bsm_save_check(run->context, run->output, &run->results);
+  run->recorder = bsm_recorder_new(run->context, run->instance, &run->results, choices->seed,
+                                   BSM_SAMPLER_STREAMS);
+}
+
+static int status_of_signal(int signal)
+{
+  return signal == SIGALRM ? BSM_DOUBTFUL : BSM_SIGNALLED + signal;
+}
+
+static void warm_up(bsm_run *run, Pace *pace)
+{
+  bsm_progress_show(pace->line, "warming up");
+  bsm_error error;
+  error.text[0] = '\0';
+  const bsm_verdict verdict = bsm_sampler_warm_up(run->sampler, &error);
+  if (*pace->signal) {
+    run->call->status = status_of_signal(*pace->signal);
+    bsm_fail(run->context, "%s: %s during warm-up, so there are no draws to report or save",
+             run->call->program, *pace->signal == SIGALRM ? "out of time" : "interrupted");
+  }
+  if (verdict == BSM_FAILED)
+    bsm_fail(run->context, "%s", error.text);
+
+  const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
+  const bsm_choices *choices = &run->record.choices;
+  bsm_results_clear(&run->results);
+  run->independent = sampler.independent;
+  run->schedule = choices->draws ? bsm_schedule_for_length(choices->draws)
+                                 : bsm_schedule_for_ess(&run->results, run->columns, choices->ess,
+                                                        sampler.ess_per_draw, sampler.cost);
+  pace->draw_time = (double)choices->chains * fmax(sampler.cost, 100) / operations_in_a_second;
+  pace->ess_per_draw = 0;
+}
+
+/* ---- Drawing ---- */
+
+typedef struct {
+  const bsm_run *run;
+  const bsm_block *block;
+  bsm_int end;
+} Slice;
+
+static void advance_chain(void *shared, bsm_int chain)
+{
+  const Slice *slice = shared;
+  const bsm_run *run = slice->run;
+  const bsm_block *block = slice->block;
+  for (bsm_int d = run->results.length; d < slice->end; d++) {
+    const bsm_draw draw = bsm_sampler_advance(run->sampler, (int)chain);
+    block->steps[chain * block->length + d - block->first] =
+        (bsm_step){draw.log_density, (float)draw.acceptance,
+                   draw.evaluations < UINT16_MAX ? draw.evaluations : UINT16_MAX, draw.depth,
+                   draw.divergent};
+    bsm_record_draw(run->recorder, chain, bsm_sampler_state(run->sampler, (int)chain), block, d);
+  }
+}
+
+static void show_progress(const bsm_run *run, const Pace *pace)
+{
+  const bsm_int length = run->results.length;
+  const bsm_duration_text left =
+      bsm_duration((double)(run->schedule.likely - length) * pace->draw_time);
+  if (pace->ess_per_draw > 0)
+    bsm_progress_show(pace->line, "%" PRId64 " draws, ESS about %.0f of %.0f, about %s left", length,
+                      pace->ess_per_draw * (double)length, run->schedule.ess, left.text);
+  else
+    bsm_progress_show(pace->line, "%" PRId64 " of %" PRId64 " draws, about %s left", length,
+                      run->schedule.likely, left.text);
+}
+
+static void draw_slice(bsm_run *run, Pace *pace)
+{
+  bsm_results *results = &run->results;
+  const bsm_block *block = bsm_results_extend(run->context, results, run->schedule.next);
+  const double room = (double)(block->first + block->length - results->length);
+  const double count = fmin(ceil(slice_time / pace->draw_time), room);
+  Slice slice = {run, block, results->length + (bsm_int)count};
+  const double start = bsm_seconds();
+  bsm_pool_run(run->call->pool, results->chains, advance_chain, &slice);
+  results->length = slice.end;
+  pace->draw_time = (bsm_seconds() - start) / count;
+  if (pace->line)
+    show_progress(run, pace);
+}
+
+/* ---- Saving ---- */
+
+static void note_sampler(bsm_run *run)
+{
+  const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
+  bsm_record *record = &run->record;
+  record->method = bsm_copy_text(run->context, sampler.method, strlen(sampler.method));
+  record->reasons = bsm_format(run->context, "%s", sampler.reasons ? sampler.reasons : "");
+  record->attempt = sampler.attempt;
+  record->thin = sampler.thin;
+  record->warmup_evaluations = sampler.warmup_evaluations;
+  record->evaluations = sampler.evaluations;
+  record->divergences = sampler.divergences;
+}
+
+typedef struct {
+  bsm_run *run;
+  bool durable;
+} Saving;
+
+static void save_job(bsm_context *context, void *argument)
+{
+  const Saving *job = argument;
+  bsm_run *run = job->run;
+  run->record.data_digest = bsm_data_digest(run->instance);
+  run->record.observed_digest = bsm_observed_digest(run->instance);
+  const bsm_saving saving = {&run->record, &run->results, run->instance, bsm_pack_run(run, context),
+                             job->durable};
+  bsm_save(context, run->output, &saving, run->call->pool);
+}
+
+/* A short run is quicker to repeat than to flush to the disk. */
+static bool save(bsm_run *run, const Pace *pace, bsm_error *error)
+{
+  bsm_context *context = bsm_context_new(NULL);
+  if (!context)
+    return bsm_error_add(error, "%s: there is no memory left to save the run", run->output);
+  Saving job = {run, .durable = bsm_seconds() - pace->start > longest_between_checkpoints};
+  const bool saved = bsm_context_try(context, save_job, &job, error);
+  bsm_context_free(context);
+  return saved;
+}
+
+static bsm_check check_all(bsm_run *run)
+{
+  return bsm_check_all(run->context, &run->schedule, &run->results, run->columns, run->call->pool);
+}
+
+/* Brings the record and the summaries up to date. */
+static void conclude(bsm_run *run, bsm_ending ending, bsm_check check, bsm_verdict verdict,
+                     const char *message)
+{
+  if (!check.complete)
+    check = check_all(run);
+  bsm_recorder_summarise(run->recorder);
+  run->record.ending = ending;
+  bsm_judge(run, &check, verdict, message);
+}
+
+static void checkpoint(bsm_run *run, Pace *pace)
+{
+  const double start = bsm_seconds();
+  note_sampler(run);
+  conclude(run, BSM_RUNNING, (bsm_check){0}, BSM_GO_ON, "");
+  if (!save(run, pace, bsm_context_error(run->context)))
+    bsm_abandon(run->context);
+  const double now = bsm_seconds();
+  pace->checkpoint_due = now + fmax(fmin(now - pace->start, longest_between_checkpoints),
+                                    (now - start) / checkpoint_share);
+}
+
+/* ---- The whole run ---- */
+
+static bsm_verdict review(bsm_run *run, const bsm_check *check, bool last, bsm_error *message)
+{
+  const bsm_results *results = &run->results;
+  const bool varies = !isnan(check->worst.ess);
+  const bsm_progress progress = {
+      results->length, varies ? check->worst.ess : (double)(results->chains * results->length),
+      varies ? check->worst.rhat : 1, bsm_name_worst(run, check), last};
+  note_sampler(run);
+  message->text[0] = '\0';
+  const bsm_verdict verdict = bsm_sampler_review(run->sampler, &progress, message);
+  if (verdict == BSM_FAILED)
+    bsm_fail(run->context, "%s", message->text);
+  return verdict;
+}
+
+/* Whether the run has ended. */
+static bool check_draws(bsm_run *run, Pace *pace)
+{
+  const bsm_check check =
+      bsm_check_due(run->context, &run->schedule, &run->results, run->columns, run->call->pool);
+  pace->ess_per_draw = check.worst.ess / (double)run->results.length;
+  bsm_error message;
+  const bsm_verdict verdict = review(run, &check, check.met || check.hopeless, &message);
+  if (verdict == BSM_START_AGAIN) {
+    warm_up(run, pace);
+    return false;
+  }
+  if (verdict == BSM_GO_ON && !check.met && !check.hopeless)
+    return false;
+  conclude(run, BSM_FINISHED, check, verdict, message.text);
+  return true;
+}
+
+static void stop_early(bsm_run *run, int signal)
+{
+  const bsm_check check = check_all(run);
+  note_sampler(run);
+  if (run->output)
+    run->last_state = bsm_pack_run(run, run->context);
+  bsm_error message;
+  const bsm_verdict verdict = review(run, &check, true, &message);
+  conclude(run, signal == SIGALRM ? BSM_OUT_OF_TIME : BSM_INTERRUPTED, check, verdict, message.text);
+}
+
+static void draw(bsm_run *run, Pace *pace)
+{
+  for (;;) {
+    if (run->results.length < run->schedule.next)
+      draw_slice(run, pace);
+    if (run->results.length >= run->schedule.next) {
+      if (check_draws(run, pace))
+        return;
+    } else if (*pace->signal) {
+      stop_early(run, *pace->signal);
+      return;
+    } else if (run->output && bsm_seconds() >= pace->checkpoint_due) {
+      checkpoint(run, pace);
+    }
+  }
+}
+
+int bsm_sample_command(bsm_call *call)
+{
+  const bsm_options *options = &call->options;
+  const bsm_model *model = call->model;
+  Pace pace = {.start = bsm_seconds()};
+  bsm_run *run = BSM_NEW(call->context, bsm_run, 1);
+  *run = (bsm_run){call, call->context, options->output ? options->output : options->resume,
+                   .record = {model->version, model->file, .model_text = model->text}};
+  const bsm_saved *saved = options->resume ? bsm_saved_read(run->context, options->resume) : NULL;
+  set_out(run, saved);
+
+  const double time_left = fmax(options->max_time - (bsm_seconds() - pace.start), 1e-6);
+  pace.signal = bsm_catch_signals(run->context, options->max_time > 0 ? time_left : 0);
+  pace.line = bsm_progress_start(run->context);
+  pace.checkpoint_due = pace.start + first_checkpoint;
+  create_sampler(run, &pace);
+  warm_up(run, &pace);
+  for (bsm_int attempt = 0; saved && attempt < saved->record.attempt; attempt++) {
+    bsm_sampler_start_again(run->sampler);
+    warm_up(run, &pace);
+  }
+  if (saved)
+    bsm_resume_chains(run, saved);
+  if (run->independent)
+    run->record.posterior = bsm_close_posterior(run->context, run->instance, &run->results);
+  draw(run, &pace);
+
+  /* If saving fails, the summary is still worth having. */
+  bsm_progress_show(pace.line, "saving");
+  const bool safe = !run->output || save(run, &pace, bsm_context_error(run->context));
+  bsm_progress_end(pace.line);
+  (options->json ? bsm_write_result : bsm_write_overview)(run->context, &run->record, &run->results,
+                                                          stdout);
+  fflush(stdout);
+  bsm_write_warnings(&run->record, stderr);
+  if (!safe)
+    bsm_abandon(run->context);
+  if (run->record.ending == BSM_INTERRUPTED)
+    return status_of_signal(*pace.signal);
+  return run->record.trusted ? BSM_SUCCESS : BSM_DOUBTFUL;
+}
