@@ -40,7 +40,8 @@ static void free_instance(void *instance)
 
 bsm_instance *bsm_load(bsm_call *call, const bsm_sources *sources)
 {
-  bsm_instance *instance = bsm_instance_load(call->model, sources, bsm_context_error(call->context));
+  bsm_instance *instance =
+      bsm_instance_load(call->model, sources, bsm_context_error(call->context));
   if (!instance)
     bsm_abandon(call->context);
   bsm_defer(call->context, free_instance, instance);

@@ -209,8 +209,8 @@ static void read_words(bsm_context *context, int argc, char **argv, bsm_options 
       add_word(context, &options->sources.files, optarg);
       continue;
     }
-    const int row = code >= FIRST_CODE ? code - FIRST_CODE
-                                       : find_option(code == 'h' ? "help" : "output");
+    const int row =
+        code >= FIRST_CODE ? code - FIRST_CODE : find_option(code == 'h' ? "help" : "output");
     const bsm_option *option = &bsm_option_table[row];
     /* The next option is never meant as this one's value. */
     if (optind > word + 1 && strncmp(argv[word + 1], "--", 2) == 0)

@@ -48,7 +48,8 @@ static void want(bsm_context *context, bsm_recorder *recorder, bsm_int variable)
   if (!recorder->wanted) {
     recorder->wanted = bsm_allocate(context, (double)model->variable_count);
     for (bsm_int v = 0; v < model->variable_count; v++)
-      recorder->wanted[v] = model->variables[v].role == BSM_PREDICTION || model->variables[v].stored;
+      recorder->wanted[v] =
+          model->variables[v].role == BSM_PREDICTION || model->variables[v].stored;
   }
   recorder->wanted[variable] = 1;
 }

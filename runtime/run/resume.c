@@ -98,9 +98,10 @@ static void load_data(bsm_run *run, const bsm_saved *saved)
     return;
   if (own)
     bsm_fail(run->context, "%s: these data have changed since the run was saved", saved->data_path);
-  bsm_fail(run->context,
-           "%s: these are not the data of the run in %s; --resume needs none, as a run holds its own",
-           run->call->options.sources.files.count ? sources.files.items[0] : "--set", saved->folder);
+  bsm_fail(
+      run->context,
+      "%s: these are not the data of the run in %s; --resume needs none, as a run holds its own",
+      run->call->options.sources.files.count ? sources.files.items[0] : "--set", saved->folder);
 }
 
 void bsm_resume_choices(bsm_run *run, const bsm_saved *saved)
@@ -108,7 +109,8 @@ void bsm_resume_choices(bsm_run *run, const bsm_saved *saved)
   const bsm_model *model = run->call->model;
   const bsm_options *options = &run->call->options;
   if (strcmp(saved->record.model_text, model->text) != 0)
-    bsm_fail(run->context, "%s: this is a run of another model, or of this one before it was edited",
+    bsm_fail(run->context,
+             "%s: this is a run of another model, or of this one before it was edited",
              saved->folder);
   if (strcmp(saved->record.version, model->version) != 0)
     bsm_fail(run->context, "%s: only bsmc %s, which made this run, can resume it", saved->folder,

@@ -20,12 +20,13 @@ typedef struct {
   bsm_sampler *sampler;
   bool independent; /* its draws are exact */
   bsm_schedule schedule;
+  bsm_span last_state; /* packed on stopping early, since a review may drop the chains */
 } bsm_run;
 
 /* ---- closed.c ---- */
 
-/* If the posterior is closed, gives the series that have a family their exact summaries, and returns
- * the lines that state it. */
+/* If the posterior is closed, gives the series that have a family their exact summaries, and
+ * returns the lines that state it. */
 bsm_words bsm_close_posterior(bsm_context *context, const bsm_instance *instance,
                               bsm_results *results);
 

@@ -21,7 +21,7 @@ typedef struct {
   const volatile sig_atomic_t *signal;
   bsm_progress_line *line;
   double start, checkpoint_due;
-  double draw_time; /* for one draw of every chain */
+  double draw_time;    /* for one draw of every chain */
   double ess_per_draw; /* at the last check, or 0 */
 } Pace;
 
@@ -118,10 +118,9 @@ static void advance_chain(void *shared, bsm_int chain)
   const bsm_block *block = slice->block;
   for (bsm_int d = run->results.length; d < slice->end; d++) {
     const bsm_draw draw = bsm_sampler_advance(run->sampler, (int)chain);
-    block->steps[chain * block->length + d - block->first] =
-        (bsm_step){draw.log_density, (float)draw.acceptance,
-                   draw.evaluations < UINT16_MAX ? draw.evaluations : UINT16_MAX, draw.depth,
-                   draw.divergent};
+    block->steps[chain * block->length + d - block->first] = (bsm_step){
+        draw.log_density, (float)draw.acceptance,
+        draw.evaluations < UINT16_MAX ? draw.evaluations : UINT16_MAX, draw.depth, draw.divergent};
     bsm_record_draw(run->recorder, chain, bsm_sampler_state(run->sampler, (int)chain), block, d);
   }
 }
@@ -132,8 +131,8 @@ static void show_progress(const bsm_run *run, const Pace *pace)
   const bsm_duration_text left =
       bsm_duration((double)(run->schedule.likely - length) * pace->draw_time);
   if (pace->ess_per_draw > 0)
-    bsm_progress_show(pace->line, "%" PRId64 " draws, ESS about %.0f of %.0f, about %s left", length,
-                      pace->ess_per_draw * (double)length, run->schedule.ess, left.text);
+    bsm_progress_show(pace->line, "%" PRId64 " draws, ESS about %.0f of %.0f, about %s left",
+                      length, pace->ess_per_draw * (double)length, run->schedule.ess, left.text);
   else
     bsm_progress_show(pace->line, "%" PRId64 " of %" PRId64 " draws, about %s left", length,
                       run->schedule.likely, left.text);
@@ -180,8 +179,8 @@ static void save_job(bsm_context *context, void *argument)
   bsm_run *run = job->run;
   run->record.data_digest = bsm_data_digest(run->instance);
   run->record.observed_digest = bsm_observed_digest(run->instance);
-  const bsm_saving saving = {&run->record, &run->results, run->instance, bsm_pack_run(run, context),
-                             job->durable};
+  const bsm_span state = run->last_state.start ? run->last_state : bsm_pack_run(run, context);
+  const bsm_saving saving = {&run->record, &run->results, run->instance, state, job->durable};
   bsm_save(context, run->output, &saving, run->call->pool);
 }
 
@@ -263,12 +262,12 @@ static bool check_draws(bsm_run *run, Pace *pace)
 static void stop_early(bsm_run *run, int signal)
 {
   const bsm_check check = check_all(run);
-  note_sampler(run);
   if (run->output)
     run->last_state = bsm_pack_run(run, run->context);
   bsm_error message;
   const bsm_verdict verdict = review(run, &check, true, &message);
-  conclude(run, signal == SIGALRM ? BSM_OUT_OF_TIME : BSM_INTERRUPTED, check, verdict, message.text);
+  conclude(run, signal == SIGALRM ? BSM_OUT_OF_TIME : BSM_INTERRUPTED, check, verdict,
+           message.text);
 }
 
 static void draw(bsm_run *run, Pace *pace)
@@ -276,15 +275,16 @@ static void draw(bsm_run *run, Pace *pace)
   for (;;) {
     if (run->results.length < run->schedule.next)
       draw_slice(run, pace);
-    if (run->results.length >= run->schedule.next) {
-      if (check_draws(run, pace))
-        return;
-    } else if (*pace->signal) {
+    if (run->results.length >= run->schedule.next && check_draws(run, pace))
+      return;
+    if (run->results.length == 0)
+      continue;
+    if (*pace->signal) {
       stop_early(run, *pace->signal);
       return;
-    } else if (run->output && bsm_seconds() >= pace->checkpoint_due) {
-      checkpoint(run, pace);
     }
+    if (run->output && bsm_seconds() >= pace->checkpoint_due)
+      checkpoint(run, pace);
   }
 }
 

@@ -134,8 +134,8 @@ bsm_check bsm_check_due(bsm_context *context, bsm_schedule *schedule, bsm_result
   growth = fmax(aim * growth, least_growth);
   schedule->likely = as_length(results, length * growth);
   /* A long way is not gone in one step, as the forecast improves along it. */
-  schedule->next = as_length(results, length * (growth > most_growth ? fmin(growth / 2, most_growth)
-                                                                     : growth));
+  schedule->next =
+      as_length(results, length * (growth > most_growth ? fmin(growth / 2, most_growth) : growth));
   check.hopeless =
       schedule->next <= results->length || is_hopeless(results, columns.count, check.worst);
   return check;

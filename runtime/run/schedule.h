@@ -11,9 +11,9 @@ enum { BSM_SUSPECTS = 12 };
 
 /* Plain data with no padding, which a saved run holds as it is. */
 typedef struct {
-  double ess;     /* the goal; or 0 for a fixed length, which is checked once */
-  bsm_int next;   /* the length of each chain at the next check */
-  bsm_int likely; /* and at the end, as far as can be told */
+  double ess;      /* the goal; or 0 for a fixed length, which is checked once */
+  bsm_int next;    /* the length of each chain at the next check */
+  bsm_int likely;  /* and at the end, as far as can be told */
   bsm_int surveys; /* how many checks have looked at every column */
   bsm_int suspect_count;
   bsm_column suspects[BSM_SUSPECTS]; /* the columns to look at first */

@@ -55,9 +55,10 @@ static const char *list_short(const bsm_run *run, bsm_worst standard)
     const bsm_summary *s = bsm_column_summary(&run->results, worst.items[i]);
     if (i > 0 && bsm_shortfall((bsm_worst){s->ess_least, s->rhat}, standard) <= 1)
       break;
-    list = i == NAMED ? bsm_format(run->context, "%s and others", list)
-                      : bsm_format(run->context, "%s%s%s (R-hat %.4g, ESS %.0f)", list,
-                                   i ? ", " : "", name_of(run, worst.items[i]), s->rhat, s->ess_least);
+    list = i == NAMED
+               ? bsm_format(run->context, "%s and others", list)
+               : bsm_format(run->context, "%s%s%s (R-hat %.4g, ESS %.0f)", list, i ? ", " : "",
+                            name_of(run, worst.items[i]), s->rhat, s->ess_least);
   }
   return list;
 }
@@ -69,9 +70,9 @@ static const char *likely_cause(const bsm_run *run, const bsm_check *check)
     const char *name = run->results.series[check->worst_columns.items[i].series].name;
     const bsm_variable *variable = &model->variables[bsm_find_variable(model, name)];
     if (variable->role == BSM_UNKNOWN && !variable->proper)
-      return bsm_format(run->context,
-                        "the prior of %s is improper, and the posterior may be too; try a proper one",
-                        name);
+      return bsm_format(
+          run->context,
+          "the prior of %s is improper, and the posterior may be too; try a proper one", name);
   }
   return check->worst.rhat > tolerable.rhat
              ? "the chains are in different places; the posterior may have several modes, or the "
@@ -86,8 +87,8 @@ static void judge_mixing(bsm_run *run, const bsm_check *check)
   if (goal.ess > 0 && check->met)
     return;
   if (goal.ess > 0 && run->record.ending == BSM_FINISHED && bsm_shortfall(check->worst, goal) > 1) {
-    warn(run, DOUBT, "after %" PRId64 " draws in each chain, the goal is out of reach for %s", length,
-         list_short(run, goal));
+    warn(run, DOUBT, "after %" PRId64 " draws in each chain, the goal is out of reach for %s",
+         length, list_short(run, goal));
     warn(run, DOUBT, "%s", likely_cause(run, check));
   } else if (run->independent) {
     return;
@@ -100,7 +101,8 @@ static void judge_mixing(bsm_run *run, const bsm_check *check)
   }
 }
 
-/* Underflow, and the fixed entries of a correlation matrix or a simplex, give constant 0s and 1s. */
+/* Underflow, and the fixed entries of a correlation matrix or a simplex, give constant 0s and 1s.
+ */
 static bool is_frozen(const bsm_run *run, const bsm_series *series)
 {
   if (series->role != BSM_UNKNOWN || series->type != BSM_REAL || !series->kept ||

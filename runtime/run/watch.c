@@ -20,8 +20,9 @@ double bsm_seconds(void)
 }
 
 /* A handler can reach nothing but a global. */
-static volatile sig_atomic_t caught;       // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
-static volatile sig_atomic_t first_second; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+static volatile sig_atomic_t caught; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+static volatile sig_atomic_t
+    first_second; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 static const int signals[] = {SIGINT, SIGTERM, SIGALRM};
 enum { SIGNAL_COUNT = sizeof signals / sizeof *signals };
@@ -112,7 +113,8 @@ bsm_progress_line *bsm_progress_start(bsm_context *context)
   if (!isatty(STDERR_FILENO))
     return NULL;
   bsm_progress_line *line = BSM_NEW(context, bsm_progress_line, 1);
-  *line = (bsm_progress_line){.lock = PTHREAD_MUTEX_INITIALIZER, .ending = PTHREAD_COND_INITIALIZER};
+  *line =
+      (bsm_progress_line){.lock = PTHREAD_MUTEX_INITIALIZER, .ending = PTHREAD_COND_INITIALIZER};
   if (pthread_create(&line->thread, NULL, tick, line) != 0)
     return NULL;
   bsm_defer(context, end, line);

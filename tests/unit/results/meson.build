@@ -1,1 +1,3 @@
-unit_tests += []
+unit_tests += [
+  ['summary', files('reference.c', 'summary.c'), runtime_dep],
+]
