@@ -8,7 +8,7 @@ runtime_sources += files(
   'save.c',
   'saved.c',
   'sort.c',
-  'store.c',
+  'storage.c',
   'summary.c',
   'survey.c',
   'table.c',

@@ -2,7 +2,7 @@
 #include "results/results.h"
 
 #include "base/context.h"
-#include "results/store.h"
+#include "results/storage.h"
 
 #include <string.h>
 
@@ -49,8 +49,8 @@ const bsm_block *bsm_results_extend(bsm_context *context, bsm_results *results, 
   block.length = block.length < most ? block.length : most;
   const bsm_int rows = results->chains * block.length;
 
-  block.steps =
-      bsm_store_draws(context, &results->store, results->spill_folder, block.length * draw_bytes);
+  block.steps = bsm_storage_draws(context, &results->storage, results->spill_folder,
+                                  block.length * draw_bytes);
   block.values = BSM_NEW(context, double *, results->series_count);
   double *next = (double *)(block.steps + rows);
   for (bsm_int s = 0; s < results->series_count; s++)
@@ -64,7 +64,7 @@ const bsm_block *bsm_results_extend(bsm_context *context, bsm_results *results, 
 
 void bsm_results_clear(bsm_results *results)
 {
-  bsm_store_clear(results->store);
+  bsm_storage_clear(results->storage);
   results->blocks = NULL;
   results->block_count = results->length = 0;
 }

@@ -57,7 +57,7 @@ typedef struct {
   bsm_block *blocks;
   bsm_int block_count;
   const char *spill_folder; /* for draws that outgrow memory; NULL for the system's */
-  struct bsm_store *store;
+  struct bsm_storage *storage;
 } bsm_results;
 
 bsm_int bsm_find_series(const bsm_results *results, const char *name); /* or -1 */

@@ -2,7 +2,7 @@
 #include "results/survey.h"
 
 #include "base/context.h"
-#include "results/store.h"
+#include "results/storage.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -104,8 +104,8 @@ void bsm_survey(bsm_context *context, bsm_results *results, bsm_pool *pool, bsm_
   survey.room = survey.tile * survey.stride + bsm_summary_room(survey.summariser);
   const bsm_int workers = within(threads, MOST_SCRATCH / survey.room);
 
-  survey.summariser.scores = bsm_store_scratch(
-      context, &results->store, (2 * survey.stride + workers * survey.room) * sizeof(double));
+  survey.summariser.scores = bsm_storage_scratch(
+      context, &results->storage, (2 * survey.stride + workers * survey.room) * sizeof(double));
   survey.scratch = survey.summariser.scores + 2 * survey.stride;
   bsm_summariser_prepare(survey.summariser);
   bsm_pool_run(pool, workers, take_tiles, &survey);

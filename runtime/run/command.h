@@ -43,7 +43,7 @@ _Noreturn void bsm_misuse(bsm_context *context, const char *pattern, ...)
 const char *bsm_did_you_mean(bsm_context *context, const char *best);
 
 /* The instance lasts as long as the call. */
-bsm_instance *bsm_load(bsm_call *call, const bsm_sources *sources);
+bsm_instance *bsm_load_data(bsm_call *call, const bsm_sources *sources);
 
 /* `command` is NULL if none was named. */
 void bsm_write_help(const bsm_call *call, const bsm_command *command, FILE *file);

@@ -38,7 +38,7 @@ static void free_instance(void *instance)
   bsm_instance_free(instance);
 }
 
-bsm_instance *bsm_load(bsm_call *call, const bsm_sources *sources)
+bsm_instance *bsm_load_data(bsm_call *call, const bsm_sources *sources)
 {
   bsm_instance *instance =
       bsm_instance_load(call->model, sources, bsm_context_error(call->context));

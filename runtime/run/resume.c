@@ -93,7 +93,7 @@ static void load_data(bsm_run *run, const bsm_saved *saved)
   sources.fix = choices->fix;
   sources.init = choices->init;
   sources.prior_only = choices->prior_only;
-  run->instance = bsm_load(run->call, &sources);
+  run->instance = bsm_load_data(run->call, &sources);
   if (bsm_data_digest(run->instance) == saved->record.data_digest)
     return;
   if (own)

@@ -61,7 +61,7 @@ static void set_out(bsm_run *run, const bsm_saved *saved)
     *choices = call->options.choices;
     run->record.planned_ess =
         choices->draws ? (double)choices->draws * (double)choices->chains : choices->ess;
-    run->instance = bsm_load(run->call, &call->options.sources);
+    run->instance = bsm_load_data(run->call, &call->options.sources);
   }
   if (choices->draws > BSM_MOST_DRAWS / choices->chains)
     bsm_misuse(run->context, "--draws times --chains may be at most %d", BSM_MOST_DRAWS);

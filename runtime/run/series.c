@@ -1,5 +1,6 @@
 /* Chooses the variables that a run follows, and which of them have their draws kept. */
 #include "base/suggest.h"
+#include "bsm_plan.h"
 #include "run/command.h"
 #include "run/recorder.h"
 

@@ -1,5 +1,5 @@
 /* Memory comes in huge pages, as one of those costs less than a hundred small ones. */
-#include "results/store.h"
+#include "results/storage.h"
 
 #include "base/context.h"
 
@@ -17,7 +17,7 @@ typedef struct {
   size_t size;
 } Mapping;
 
-struct bsm_store {
+struct bsm_storage {
   Mapping *mappings;
   size_t mapping_count;
   Mapping unused; /* the end of the last huge page */
@@ -32,7 +32,7 @@ static size_t round_up(size_t size, size_t unit)
   return (size + unit - 1) / unit * unit;
 }
 
-void bsm_store_clear(bsm_store *store)
+void bsm_storage_clear(bsm_storage *store)
 {
   if (!store)
     return;
@@ -40,25 +40,25 @@ void bsm_store_clear(bsm_store *store)
     munmap(store->mappings[i].start, store->mappings[i].size);
   if (store->file >= 0)
     close(store->file);
-  *store = (bsm_store){.file = -1};
+  *store = (bsm_storage){.file = -1};
 }
 
 static void clear(void *store)
 {
-  bsm_store_clear(store);
+  bsm_storage_clear(store);
 }
 
-static bsm_store *opened(bsm_context *context, bsm_store **store)
+static bsm_storage *opened(bsm_context *context, bsm_storage **store)
 {
   if (!*store) {
-    *store = BSM_NEW(context, bsm_store, 1);
+    *store = BSM_NEW(context, bsm_storage, 1);
     (*store)->file = -1;
     bsm_defer(context, clear, *store);
   }
   return *store;
 }
 
-static char *map(bsm_context *context, bsm_store *store, size_t size, int file, off_t offset)
+static char *map(bsm_context *context, bsm_storage *store, size_t size, int file, off_t offset)
 {
   const int kind = file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
   char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, kind, file, offset);
@@ -68,7 +68,7 @@ static char *map(bsm_context *context, bsm_store *store, size_t size, int file, 
   return start;
 }
 
-static char *take_memory(bsm_context *context, bsm_store *store, size_t size)
+static char *take_memory(bsm_context *context, bsm_storage *store, size_t size)
 {
   size = round_up(size, LINE);
   if (size > store->unused.size) {
@@ -83,7 +83,7 @@ static char *take_memory(bsm_context *context, bsm_store *store, size_t size)
 }
 
 /* The disk's room is claimed first, since a mapped page that finds none would end the process. */
-static char *take_file(bsm_context *context, bsm_store *store, const char *folder, size_t size)
+static char *take_file(bsm_context *context, bsm_storage *store, const char *folder, size_t size)
 {
   if (!folder)
     folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
@@ -102,18 +102,18 @@ static char *take_file(bsm_context *context, bsm_store *store, const char *folde
   return map(context, store, size, store->file, offset);
 }
 
-void *bsm_store_draws(bsm_context *context, bsm_store **store, const char *folder, size_t size)
+void *bsm_storage_draws(bsm_context *context, bsm_storage **store, const char *folder, size_t size)
 {
-  bsm_store *s = opened(context, store);
+  bsm_storage *s = opened(context, store);
   if (s->in_memory + size > MOST_IN_MEMORY)
     return take_file(context, s, folder, size);
   s->in_memory += size;
   return take_memory(context, s, size);
 }
 
-void *bsm_store_scratch(bsm_context *context, bsm_store **store, size_t size)
+void *bsm_storage_scratch(bsm_context *context, bsm_storage **store, size_t size)
 {
-  bsm_store *s = opened(context, store);
+  bsm_storage *s = opened(context, store);
   if (size > s->scratch.size) {
     if (s->scratch.size > HUGE_PAGE)
       bsm_release(s->scratch.start, s->scratch.size);
