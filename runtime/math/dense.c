@@ -65,7 +65,7 @@ BSM_KERNEL void bsm_lower_transpose_solve(bsm_int n, const double *l, double *x)
 
 /* A product is made of tiles that fit in registers, from panels of B that fit in the first cache
  * and bands of A that fit in the second. */
-enum { HALF = 8, WIDTH = 2 * HALF, HEIGHT = 4, DEPTH = 128, BAND = 256 };
+enum { HALF = 8, WIDTH = 2 * HALF, HEIGHT = 4, DEPTH = 128, BAND = 256, COPY = 4096 };
 
 BSM_INLINE void pack_panel(bsm_int depth, bsm_int width, const double *b, bsm_int down,
                            bsm_int across, double *restrict panel)
@@ -79,7 +79,7 @@ BSM_INLINE void pack_panel(bsm_int depth, bsm_int width, const double *b, bsm_in
   }
 }
 
-BSM_INLINE void multiply_tile(bsm_int depth, const double *const a[HEIGHT], bsm_int across,
+BSM_INLINE void multiply_tile(bsm_int depth, const double *const a[HEIGHT],
                               const double *restrict panel, double tile[restrict HEIGHT][WIDTH])
 {
   const double *a0 = a[0];
@@ -94,14 +94,14 @@ BSM_INLINE void multiply_tile(bsm_int depth, const double *const a[HEIGHT], bsm_
     do {
       const double left = panel[k * WIDTH + j];
       const double right = panel[k * WIDTH + HALF + j];
-      l0 += a0[k * across] * left;
-      r0 += a0[k * across] * right;
-      l1 += a1[k * across] * left;
-      r1 += a1[k * across] * right;
-      l2 += a2[k * across] * left;
-      r2 += a2[k * across] * right;
-      l3 += a3[k * across] * left;
-      r3 += a3[k * across] * right;
+      l0 += a0[k] * left;
+      r0 += a0[k] * right;
+      l1 += a1[k] * left;
+      r1 += a1[k] * right;
+      l2 += a2[k] * left;
+      r2 += a2[k] * right;
+      l3 += a3[k] * left;
+      r3 += a3[k] * right;
     } while (++k < depth);
     tile[0][j] = l0;
     tile[1][j] = l1;
@@ -114,6 +114,7 @@ BSM_INLINE void multiply_tile(bsm_int depth, const double *const a[HEIGHT], bsm_
   }
 }
 
+/* The rows of A are contiguous. */
 BSM_KERNEL static void add_panel_product(bsm_int rows, bsm_int width, bsm_int depth, double scale,
                                          bsm_view a, bsm_view b, double *c, bsm_int stride)
 {
@@ -124,7 +125,7 @@ BSM_KERNEL static void add_panel_product(bsm_int rows, bsm_int width, bsm_int de
     const double *from[HEIGHT];
     for (int i = 0; i < HEIGHT; i++)
       from[i] = a.at + bsm_fewer(top + i, rows - 1) * a.down;
-    multiply_tile(depth, from, a.across, panel, tile);
+    multiply_tile(depth, from, panel, tile);
     for (bsm_int i = 0; i < bsm_fewer(HEIGHT, rows - top); i++) {
       if (width == WIDTH)
         bsm_loop_axpy(WIDTH, scale, tile[i], c + (top + i) * stride);
@@ -140,13 +141,29 @@ static bsm_view part_from(bsm_view view, bsm_int row, bsm_int column)
   return view;
 }
 
+static bsm_view with_contiguous_rows(bsm_view a, bsm_int rows, bsm_int depth, double *copy)
+{
+  if (a.across == 1)
+    return a;
+  for (bsm_int k = 0; k < depth; k++)
+    for (bsm_int i = 0; i < rows; i++)
+      copy[i * depth + k] = a.at[i * a.down + k * a.across];
+  return (bsm_view){copy, depth, 1};
+}
+
 void bsm_add_product(bsm_int rows, bsm_int columns, bsm_int inner, double scale, bsm_view a,
                      bsm_view b, double *c, bsm_int stride)
 {
-  for (bsm_int i = 0; i < rows; i += BAND)
-    for (bsm_int k = 0; k < inner; k += DEPTH)
+  double copy[COPY];
+  for (bsm_int k = 0; k < inner; k += DEPTH) {
+    const bsm_int depth = bsm_fewer(DEPTH, inner - k);
+    const bsm_int band = a.across == 1 ? BAND : bsm_fewer(BAND, COPY / depth);
+    for (bsm_int i = 0; i < rows; i += band) {
+      const bsm_int height = bsm_fewer(band, rows - i);
+      const bsm_view part = with_contiguous_rows(part_from(a, i, k), height, depth, copy);
       for (bsm_int j = 0; j < columns; j += WIDTH)
-        add_panel_product(bsm_fewer(BAND, rows - i), bsm_fewer(WIDTH, columns - j),
-                          bsm_fewer(DEPTH, inner - k), scale, part_from(a, i, k),
+        add_panel_product(height, bsm_fewer(WIDTH, columns - j), depth, scale, part,
                           part_from(b, k, j), c + i * stride + j, stride);
+    }
+  }
 }

@@ -57,7 +57,8 @@ BSM_KERNEL static void chase_bulge(bsm_int n, double *a, double *diagonal, doubl
   for (bsm_int i = last - 1; i >= first; i--) {
     const double bulge = s * beside[i];
     const double rest = c * beside[i];
-    const double length = hypot(bulge, g);
+    const double square = bulge * bulge + g * g;
+    const double length = square > 1e-280 ? sqrt(square) : hypot(bulge, g);
     beside[i + 1] = length;
     s = length > 0 ? bulge / length : 0;
     c = length > 0 ? g / length : 1;

@@ -36,7 +36,7 @@ static bsm_squares *new_level(bsm_context *context, double groups, double leadin
   s->earlier = BSM_NEW(context, int, s->capacity);
   s->owners = BSM_NEW(context, bsm_int, s->capacity);
   s->block = bsm_allocate(context, SPACING * columns);
-  s->products = bsm_allocate(context, PANEL * columns);
+  s->products = bsm_allocate(context, 2 * PANEL * columns);
   return s;
 }
 
@@ -86,15 +86,17 @@ BSM_INLINE void reflect_rest(bsm_squares *s, double *r, bsm_int rows, bsm_int fi
   const bsm_int rest = s->columns - first - PANEL;
   const double *v = s->block + first * SPACING;
   double *x = s->block + (first + PANEL) * SPACING;
-  bsm_fill(PANEL * rest, 0, s->products);
-  bsm_add_product(PANEL, rest, rows, 1, (bsm_view){v, SPACING, 1}, (bsm_view){x, 1, SPACING},
-                  s->products, rest);
+  double *dots = s->products + PANEL * rest; /* of each column from `first` with each reflection */
+  bsm_fill(PANEL * (PANEL + rest), 0, dots);
+  bsm_add_product(PANEL + rest, PANEL, rows, 1, (bsm_view){v, SPACING, 1},
+                  (bsm_view){v, 1, SPACING}, dots, PANEL);
   for (bsm_int j = 0; j < PANEL; j++) {
     double *w = s->products + j * rest;
     double *row = r + (first + j) * s->columns + first + PANEL;
+    for (bsm_int i = 0; i < rest; i++)
+      w[i] = dots[(PANEL + i) * PANEL + j];
     for (bsm_int k = 0; k < j; k++)
-      bsm_loop_axpy(rest, -bsm_loop_dot(rows, v + j * SPACING, v + k * SPACING),
-                    s->products + k * rest, w);
+      bsm_loop_axpy(rest, -dots[j * PANEL + k], s->products + k * rest, w);
     for (bsm_int i = 0; i < rest; i++) {
       w[i] = taus[j] * (w[i] + row[i]);
       row[i] -= w[i];

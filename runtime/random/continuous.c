@@ -27,9 +27,9 @@ static double standard_gamma(bsm_rng *rng, double shape)
       continue;
     const double v = root * root * root;
     const double u = bsm_rng_uniform(rng);
-    /* The log of the chance to accept is at least -z^4 / (108 d min(1, root)), which spares most
+    /* The log of the chance to accept is at least -z^4 / (108 d (1 - |c z|)), which spares most
      * logarithms: it is 3 d times the remainder of log(root) after three terms. */
-    if ((1 - u) * 108 * d * bsm_min(1, root) > (z * z) * (z * z) ||
+    if ((1 - u) * 108 * d * (1 - fabs(c * z)) > (z * z) * (z * z) ||
         log(u) < 0.5 * z * z + d * ((1 - v) + log(v)))
       return d * v;
   }

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PATTERN = 1, COEFFICIENTS = 2, WEIGHTS = 4, MOST_RECENTRINGS = 40 };
+enum { PATTERN = 1, COEFFICIENTS = 2, WEIGHTS = 4, MOST_RECENTRINGS = 20 };
 
 struct bsm_gaussian {
   int size;
@@ -230,19 +230,28 @@ static bool step_by_factor(bsm_gaussian *block, bsm_rng *rng)
 static bool step_by_iteration(bsm_gaussian *block, bsm_rng *rng, int budget)
 {
   const bsm_pattern *pattern = &block->pattern;
-  if (!block->iteration &&
-      !BSM_RESIZE(block->iteration, (bsm_int)block->size * BSM_ITERATION_VECTORS))
+  const int n = pattern->count;
+  if (!BSM_RESIZE(block->iteration, (bsm_int)n * (1 + BSM_ITERATION_VECTORS)))
     return false;
-  find_gradient(block, block->noise);
+  double *pull = block->iteration;
+  bsm_fill(n, 0, block->noise);
   bsm_iteration_perturb(pattern, &block->terms, rng, block->noise);
-  if (!isfinite(bsm_dot(pattern->count, block->noise, block->noise)))
-    return false;
-  if (bsm_iteration_solve(pattern, &block->terms, budget, block->noise, block->step,
-                          block->iteration))
-    return true;
+  for (int i = 0;; i++) {
+    find_gradient(block, pull);
+    bsm_axpy(n, 1, block->noise, pull);
+    if (!isfinite(bsm_dot(n, pull, pull)))
+      return false;
+    const bsm_solution found =
+        bsm_iteration_solve(pattern, &block->terms, budget, pull, block->step, pull + n);
+    if (found == BSM_SOLVED)
+      return true;
+    if (found == BSM_UNSOLVED || i == MOST_RECENTRINGS)
+      break;
+    bsm_axpy(n, 1, block->step, block->centre);
+  }
   if (!factor(block))
     return false;
-  memcpy(block->step, block->noise, pattern->count * sizeof *block->step);
+  memcpy(block->step, pull, n * sizeof *pull);
   bsm_factor_solve(&block->factor, pattern, block->step);
   bsm_factor_transpose_solve(&block->factor, pattern, block->step);
   return true;

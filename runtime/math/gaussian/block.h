@@ -82,10 +82,12 @@ int bsm_iteration_budget(const bsm_pattern *pattern, const bsm_terms *terms);
 /* Adds a draw from Normal(0, precision). Every term must be a square with no negative weight. */
 void bsm_iteration_perturb(const bsm_pattern *pattern, const bsm_terms *terms, bsm_rng *rng,
                            double *x);
-/* Solves precision x = b, or is false. `work` holds BSM_ITERATION_VECTORS vectors. */
+/* Solves precision x = b. It is rough if x is so large that rounding shows. `work` holds
+ * BSM_ITERATION_VECTORS vectors. */
+typedef enum { BSM_UNSOLVED, BSM_SOLVED_ROUGHLY, BSM_SOLVED } bsm_solution;
 enum { BSM_ITERATION_VECTORS = 5 };
-bool bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *terms, int budget,
-                         const double *b, double *x, double *work);
+bsm_solution bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *terms, int budget,
+                                 const double *b, double *x, double *work);
 
 /* The linear part of a form at x, and the transpose of that. */
 static inline double bsm_form_at(const bsm_form *form, const bsm_pattern *pattern,

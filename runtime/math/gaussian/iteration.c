@@ -66,8 +66,8 @@ static double weighted_square(int n, const double *weights, const double *x)
 
 /* It stops when the whole error is under 1e-4 sds. Rounding makes the running residual drift, so
  * the true one has to be small too. */
-bool bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *terms, int budget,
-                         const double *b, double *x, double *work)
+bsm_solution bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *terms, int budget,
+                                 const double *b, double *x, double *work)
 {
   const int n = pattern->count;
   double *residual = work;
@@ -82,7 +82,7 @@ bool bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *terms, int
   double last = 1;
   for (int step = 0; weighted_square(n, variances, residual) > 1e-8; step++) {
     if (step == budget)
-      return false;
+      return BSM_UNSOLVED;
     const double size = weighted_square(n, scales, residual);
     const double kept = size / last;
     for (int i = 0; i < n; i++)
@@ -95,5 +95,5 @@ bool bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *terms, int
   }
   multiply(pattern, terms, x, image);
   bsm_axpy(n, -1, b, image);
-  return weighted_square(n, scales, image) < 1e-6;
+  return weighted_square(n, scales, image) < 1e-6 ? BSM_SOLVED : BSM_SOLVED_ROUGHLY;
 }

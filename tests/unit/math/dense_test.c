@@ -50,6 +50,10 @@ START_TEST(products)
   wanted = product(n, a, b, false);
   bsm_transpose_times(n, n, b, a, got);
   expect_same(n, got, wanted);
+  bsm_fill(n * n, 0, got);
+  bsm_add_product(n, n, n, -1, (bsm_view){b, 1, n}, (bsm_view){a, 1, n}, got, n);
+  for (bsm_int i = 0; i < n * n; i++)
+    EXPECT_WITHIN(got[i], -wanted[i % n * n + i / n], 1e-9);
   free(a);
   free(wanted);
   free(got);

@@ -130,9 +130,10 @@ static const model models[] = {
     {regression, 40, 10, 1e-4, 2500, 0, 400}, {regression, 40, 10, 1e-12, 2500, 0, 400},
     {regression, 2, 50, 1e-24, 1, 1e9, 1000}, {regression, 12, 50, 1e-24, 1, 1e9, 400},
     {crossed, 20, 15, 1, 2, 0, 1000},         {crossed, 400, 900, 1, 2, 0, 200},
-    {crossed, 100, 300, 1e-14, 2, 1e4, 200},  {crossed, 20000, 60000, 1, 1, 0, 8},
-    {walk, 5000, 5000, 4, 1, 1e9, 40},        {walk, 5000, 2, 1e3, 1, 0, 40},
-    {products, 3, 4, 9, 1, 0, 1000},          {products, 200, 200, 9, 1, 0, 200}};
+    {crossed, 100, 300, 1e-14, 2, 1e4, 200},  {crossed, 8000, 24000, 1, 1, 0, 20},
+    {crossed, 8000, 24000, 1e-12, 1, 0, 2},   {walk, 5000, 5000, 4, 1, 1e9, 40},
+    {walk, 5000, 2, 1e3, 1, 0, 40},           {products, 3, 4, 9, 1, 0, 1000},
+    {products, 200, 200, 9, 1, 0, 200}};
 
 /* The data change every few sweeps, and the weight every other sweep. */
 static void feed(const model *m, sink *s, int sweep)

@@ -115,7 +115,7 @@ START_TEST(bessel)
   const double x = positives[_i];
   for (int order = 0; order < 3; order++) {
     const double wanted =
-        x + log(x < 1 ? bessel_i(x, order, 2) : gsl_sf_bessel_In_scaled(order, x));
+        x + log(x > 1e-50 && x < 1 ? bessel_i(x, order, 2) : gsl_sf_bessel_In_scaled(order, x));
     EXPECT_WITHIN(bsm_log_bessel_i(order, x), wanted, 1e-14 * (fabs(wanted) + 1));
   }
   if (x > 30 && x < 1e4) {
