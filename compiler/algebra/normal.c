@@ -193,7 +193,7 @@ Expr *normal_product(Expr **factors)
     arrput(args, expr_number(coefficient));
     return normal_product(args);
   }
-  if (coefficient != 1 && arrlen(args) == 1 && args[0]->op == OP_ADD)
+  if (coefficient == -1 && arrlen(args) == 1 && args[0]->op == OP_ADD)
     return normal_sum(EXPRS(expr_scaled(coefficient, args[0])));
   return with_coefficient(coefficient, args);
 }

@@ -88,6 +88,45 @@ static Expr *reduction(Expr *e)
   return total;
 }
 
+/* Takes the positive scalars out of a matrix, and returns their product. */
+static Expr *take_scale(Expr **matrix)
+{
+  Expr *row = (*matrix)->op == OP_ARRAY ? (*matrix)->args[0] : NULL;
+  if (!row || row->op != OP_ARRAY)
+    return expr_number(1);
+  Expr **scale = NULL, **rest = NULL;
+  each (factor, normal_factors(row->args[0])) {
+    if (expr_has_index(*factor, (*matrix)->index) || expr_has_index(*factor, row->index) ||
+        !range_positive(*factor))
+      arrput(rest, *factor);
+    else
+      arrput(scale, *factor);
+  }
+  *matrix = expr_remake(*matrix, EXPRS(expr_remake(row, EXPRS(expr_make(OP_MUL, rest)))));
+  return expr_make(OP_MUL, scale);
+}
+
+/* A scalar multiple of a matrix needs no factorisation of its own. */
+static Expr *matrix_rule(Expr *e)
+{
+  Expr **args = expr_list(e->args, arrlenu(e->args));
+  Expr *scale = take_scale(&arrlast(args)), *plain = expr_remake(e, args);
+  if (e->op == OP_MAHALANOBIS)
+    return normal_mul(plain, normal_power(scale, -1));
+  return normal_add(plain, normal_mul(expr_rows(args[0]), normal_call(FN_LOG, EXPRS(scale))));
+}
+
+/* A choice between truth values is a condition. */
+static Expr *selection(Expr *e)
+{
+  Expr *condition = e->args[0], *then = e->args[1], *otherwise = e->args[2];
+  if (expr_is(otherwise, 1) && expr_is_condition(then))
+    return expr_or(expr_not(condition), then);
+  if (expr_is(then, 1) && expr_is_condition(otherwise) && !expr_is(otherwise, 0))
+    return expr_or(condition, otherwise);
+  return e;
+}
+
 static Expr *rule(Expr *e);
 
 static bool find_division(Expr *e, void *context)
@@ -145,10 +184,11 @@ static Expr *rule(Expr *e)
   case OP_LESS:
   case OP_LESS_EQUAL: return ordering(e->op, args[0], args[1]);
   case OP_EQUAL: return equality(args[0], args[1]);
-  case OP_SELECT:
-    return args[0]->op == OP_NOT ? expr_select(args[0]->args[0], args[2], args[1]) : e;
+  case OP_SELECT: return selection(e);
   case OP_SUM:
   case OP_LOG_SUM_EXP: return reduction(e);
+  case OP_LOG_DET:
+  case OP_MAHALANOBIS: return matrix_rule(e);
   default: return e;
   }
 }

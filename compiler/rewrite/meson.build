@@ -1,1 +1,2 @@
-compiler_sources += files()
+compiler_sources += files('conditional.c', 'coordinates.c', 'elements.c', 'finite.c', 'joint.c', 'remove.c',
+  'squares.c', 'standardise.c', 'statistics.c', 'transform.c')

@@ -1,0 +1,164 @@
+/* Finds unknowns that are jointly Gaussian given the rest, and hands their terms to the runtime. */
+#include <math.h>
+
+#include "algebra/expand.h"
+#include "algebra/normal.h"
+#include "algebra/simplify.h"
+#include "plan/update.h"
+
+static bool is_unbounded(const Expr *end)
+{
+  return !end || (end->op == OP_NUMBER && isinf(end->number));
+}
+
+/* Whether the factors that mention `variable` are at most quadratic in the block. */
+static bool is_quadratic(const Joint *joint, Variable *variable, Variable **block)
+{
+  const Subject subject = {.variables = block};
+  each (factor, joint_factors_of(joint, variables_just(variable))) {
+    Term *terms = factor->constraint ? NULL : expand(factor->value, subject, factor->scope);
+    if (!terms)
+      return false;
+    each (term, terms) {
+      Affine forms[2];
+      if (!affine_of(term->part, subject, term->scope).offset &&
+          !quadratic_of(term->part, subject, term->scope, forms))
+        return false;
+    }
+  }
+  return true;
+}
+
+static bool may_join(const Joint *joint, Variable *variable, Variable **block)
+{
+  if (variable->type != TYPE_REAL || !is_unbounded(variable->lower) ||
+      !is_unbounded(variable->upper) || variables_have(joint->hidden, variable))
+    return false;
+  each (statement, joint_priors(joint, variable))
+    if ((*statement)->form > FORM_VECTOR)
+      return false;
+  return is_quadratic(joint, variable, block);
+}
+
+Variable **gaussian_block(const Joint *joint, Variable *variable, Variable **candidates)
+{
+  Variable **block = variables_just(variable), **refused = NULL;
+  if (!may_join(joint, variable, block))
+    return NULL;
+  for (int member = 0; member < arrlen(block); member++)
+    each (factor, joint_factors_of(joint, variables_just(block[member])))
+      each (other, expr_variables(factor->value)) {
+        if (!variables_have(candidates, *other) || variables_have(block, *other) ||
+            variables_have(refused, *other))
+          continue;
+        arrput(block, *other);
+        if (!may_join(joint, *other, block))
+          arrput(refused, arrpop(block));
+      }
+  return block;
+}
+
+typedef struct {
+  Subject subject;
+  Expr **starts; /* of each variable among the block's elements, and then their number */
+  Expr *handle;
+} Block;
+
+static Expr *extent_of(const Axis *axis)
+{
+  return index_count(index_new("k", axis->lo, axis->hi));
+}
+
+static Expr *element_number(const Block *block, const Expr *ref)
+{
+  int member = 0;
+  while (block->subject.variables[member] != ref->variable)
+    member++;
+  Expr *place = expr_number(0);
+  for (int k = 0; k < expr_arity(ref); k++) {
+    const Axis *axis = &ref->variable->axes[k];
+    place = expr_add(expr_mul(place, extent_of(axis)), expr_sub(ref->args[k], axis->lo));
+  }
+  return simplify(expr_add(block->starts[member], place));
+}
+
+static void write_slopes(Step **steps, const Block *block, const char *symbol, const Affine *form,
+                         Expr *scale)
+{
+  each (slope, form->slopes) {
+    Step *call = NULL;
+    steps_call(&call, NULL, symbol,
+               EXPRS(block->handle, element_number(block, slope->part),
+                     normal_mul(scale, slope->coefficient)));
+    steps_within(steps, slope->scope, LOOP_ASCENDING, call);
+  }
+}
+
+static void write_term(Step **steps, const Block *block, const Term *term)
+{
+  Step *body = NULL;
+  Expr *coefficient = term_coefficient(term), *one = expr_number(1);
+  Affine forms[2] = {affine_of(term->part, block->subject, term->scope)};
+  if (forms[0].offset) {
+    write_slopes(&body, block, "bsm_gaussian_linear", &forms[0], coefficient);
+  } else {
+    quadratic_of(term->part, block->subject, term->scope, forms);
+    if (normal_exponent(term->part) != 2) {
+      write_slopes(&body, block, "bsm_gaussian_coefficient", &forms[0], one);
+      steps_call(&body, NULL, "bsm_gaussian_end_first", EXPRS(block->handle, forms[0].offset));
+    }
+    write_slopes(&body, block, "bsm_gaussian_coefficient", &forms[1], one);
+    steps_call(&body, NULL, "bsm_gaussian_end_square",
+               EXPRS(block->handle, forms[1].offset, normal_scaled(-2, coefficient)));
+  }
+  steps_within(steps, term->scope, LOOP_ASCENDING, body);
+}
+
+static void copy_values(Step **steps, const Joint *joint, const Block *block, Variable *values,
+                        bool out)
+{
+  each (variable, block->subject.variables) {
+    const Elements elements = elements_of(joint, *variable);
+    Expr *value = expr_ref(values, EXPRS(element_number(block, elements.ref)));
+    Step *body = NULL;
+    steps_set(&body, out ? elements.ref : value, out ? value : elements.ref);
+    steps_within(steps, elements.scope, LOOP_ANY_ORDER, body);
+  }
+}
+
+void gaussian_draw(Step **steps, const Joint *joint, Variable **variables)
+{
+  Block block = {{.variables = variables}, EXPRS(expr_number(0)), NULL};
+  each (variable, variables) {
+    Expr *count = expr_number(1);
+    each (axis, (*variable)->axes)
+      count = expr_mul(count, extent_of(axis));
+    Expr *end = simplify(expr_add(arrlast(block.starts), count));
+    arrput(block.starts, end);
+  }
+  Program *program = joint->frame->program;
+  Variable *handle =
+      variable_new(format("%s_block", variables[0]->name), STORE_STATE, TYPE_HANDLE, NULL);
+  handle->c_type = "bsm_gaussian";
+  block.handle = expr_ref(handle, NULL);
+  Expr *size = arrlast(block.starts);
+  steps_call(&program->allocate->steps, block.handle, "bsm_gaussian_new",
+             EXPRS(expr_ref(program->context, NULL), size));
+  Variable *values = variable_new(format("%s_values", handle->name), STORE_STATE, TYPE_REAL, NULL);
+  values->comment = format("%s, end to end", variables_names(variables));
+  arrput(values->axes, ((Axis){expr_number(0), simplify(expr_plus(size, -1)), NULL}));
+
+  steps_call(steps, NULL, "bsm_gaussian_begin", EXPRS(block.handle));
+  const Statement *quoted = NULL;
+  each (factor, joint_factors_of(joint, variables)) {
+    if (factor->statement != quoted)
+      steps_comment(steps, (quoted = factor->statement)->text);
+    each (term, expand(factor->value, block.subject, factor->scope))
+      write_term(steps, &block, term);
+  }
+  copy_values(steps, joint, &block, values, false);
+  steps_call(steps, NULL, "bsm_gaussian_draw",
+             EXPRS(block.handle, expr_ref(program->rng, NULL),
+                   expr_make(OP_ADDRESS, EXPRS(expr_ref(values, EXPRS(expr_number(0)))))));
+  copy_values(steps, joint, &block, values, true);
+}

@@ -1,0 +1,68 @@
+/* Plans both ways of sampling a model: a Gibbs sweep, and a joint move. */
+#include "plan/choices.h"
+#include "rewrite/statistics.h"
+
+static bool has_imputed(const Frame *frame)
+{
+  each (slot, frame->slots)
+    if (slot->imputed)
+      return true;
+  return false;
+}
+
+static Variable *switch_new(const char *name, const char *comment)
+{
+  Variable *variable = variable_new(name, STORE_STATE, TYPE_REAL, NULL);
+  variable->comment = comment;
+  variable->lower = expr_number(0);
+  return variable;
+}
+
+static Procedure *write_log_joint(const Joint *joint)
+{
+  Procedure *procedure =
+      frame_procedure(joint->frame, SECTION_DENSITIES, "log_joint",
+                      "The log joint density, with nothing removed or transformed.");
+  procedure->returns_value = true;
+  joint_refresh(joint, &procedure->steps);
+  steps_return(&procedure->steps, factors_density(joint->factors));
+  return procedure;
+}
+
+/* Whether a default run may spend its time on the general target. */
+static bool sweep_needs_general(const Plan *plan)
+{
+  each (update, plan->updates)
+    if (update->kind == UPDATE_COUPLED && update->override)
+      return true;
+  return false;
+}
+
+Plan *plan_model(const Frame *frame)
+{
+  Plan *plan = NEW(Plan, .frame = frame, .closed = true);
+  const bool imputes = has_imputed(frame);
+  /* With nothing to impute, one set of statistics serves every purpose. */
+  plan->written = joint_of_model(frame, !imputes);
+  plan->complete = joint_with_statistics(&plan->written);
+  Joint general = plan->complete;
+  if (imputes) {
+    general = joint_of_model(frame, true);
+    general = joint_with_statistics(&general);
+  }
+  general = joint_masked(&general);
+
+  plan->updates = sweep_of(&plan->complete);
+  each (update, plan->updates)
+    plan->closed = plan->closed && update->independent;
+  plan->mixtures = mixtures_of(&plan->written);
+
+  plan->arrays.use_jacobian =
+      switch_new("use_jacobian", "0 puts the general density on the model's own scale");
+  plan->arrays.sharpness =
+      switch_new("sharpness", "the power to which general_restore raises its weights");
+  plan->fast = target_of(&plan->complete, &plan->arrays, plan->closed);
+  plan->general = target_of(&general, &plan->arrays, !imputes && !sweep_needs_general(plan));
+  plan->log_joint = write_log_joint(&general);
+  return plan;
+}

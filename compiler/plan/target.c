@@ -1,0 +1,122 @@
+/* Removes what can be removed, maps the rest to the real line, and writes the procedures. */
+#include "plan/target.h"
+
+#include "plan/update.h"
+
+Variable **target_removed(const Target *target, bool summed)
+{
+  Variable **variables = NULL;
+  each (removal, target->removals)
+    if ((removal->finite != NULL) == summed)
+      arrput(variables, removal->variable);
+  return variables;
+}
+
+Variable **target_moved(const Target *target, bool only_standardised)
+{
+  Variable **variables = NULL;
+  each (mapped, target->unconstrained.mapped)
+    if (mapped->standardised || !only_standardised)
+      arrput(variables, mapped->coordinates->variable);
+  return variables;
+}
+
+const char *target_description(const Target *target)
+{
+  Text text = {0};
+  Variable **moved = target_moved(target, false);
+  text_add(&text, "%s", moved ? variables_names(moved) : "nothing left to move");
+  Variable **lists[] = {target_removed(target, true), target_removed(target, false),
+                        target_moved(target, true)};
+  static const char *const TREATMENTS[] = {"summed out", "integrated out", "standardised"};
+  for (int k = 0; k < 3; k++)
+    if (lists[k])
+      text_add(&text, "; %s %s", variables_names(lists[k]), TREATMENTS[k]);
+  return text_string(&text);
+}
+
+typedef struct {
+  const Joint *joint;
+  bool cold;
+} Writer;
+
+static Procedure *write(const Writer *w, const char *name, const char *comment, const Step *steps)
+{
+  const char *prefix = w->joint->masked ? "general_" : "";
+  Procedure *procedure =
+      frame_procedure(w->joint->frame, SECTION_DENSITIES, format("%s%s", prefix, name), comment);
+  procedure->cold = w->cold;
+  procedure->needs_complete_data = !w->joint->imputing;
+  steps_append(&procedure->steps, steps);
+  return procedure;
+}
+
+static void write_densities(const Writer *w, Target *target)
+{
+  const Unconstrained *u = &target->unconstrained;
+  Step *steps = NULL;
+  steps_append(&steps, u->constrain);
+  steps_append(&steps, u->joint.recurrences);
+  steps_return(&steps, factors_density(u->joint.factors));
+
+  const char *what = target_description(target);
+  target->gradient = write(
+      w, "log_density",
+      format("The log density and its gradient: %s.%s", what,
+             w->joint->masked ? "\nElements that are not free are held at their values." : ""),
+      steps);
+  target->gradient->returns_value = true;
+  each (mapped, u->mapped)
+    arrput(target->gradient->gradient,
+           ((Argument){mapped->coordinates->raw, mapped->coordinates->gradient}));
+  if (w->joint->masked || !u->mapped)
+    return;
+  target->batch = write(w, "log_densities", "The log density at one point in each lane.", steps);
+  arrput(target->batch->parameters, array_parameter("out", NULL, 1));
+  each (mapped, u->mapped)
+    arrput(target->batch->batch,
+           ((Argument){mapped->coordinates->raw, mapped->coordinates->points}));
+}
+
+static void write_restore(const Writer *w, Target *target, Expr *sharpness)
+{
+  Program *program = w->joint->frame->program;
+  Step *steps = NULL;
+  for (ptrdiff_t k = arrlen(target->removals) - 1; k >= 0; k--) {
+    const Removal *removal = &target->removals[k];
+    steps_comment(&steps, joint_priors(w->joint, removal->variable)[0]->text);
+    if (removal->finite)
+      finite_draw(&steps, removal->finite, sharpness);
+    else
+      conjugate_draw(&steps, removal->conditional, program);
+  }
+  target->restore = write(w, "restore", "Draws back what was summed or integrated out.", steps);
+  arrput(target->restore->parameters, program->rng);
+}
+
+Target target_of(const Joint *joint, TargetArrays *arrays, bool cold)
+{
+  Target target = {0};
+  target.reduced = joint_sum_out(joint, &target.removals);
+  if (!joint->masked)
+    target.reduced = joint_integrate_out(&target.reduced, &target.removals);
+  target.log_concave = joint_is_log_concave(joint);
+  target.unconstrained =
+      joint_unconstrained(&target.reduced, &arrays->coordinates, arrays->use_jacobian);
+
+  const Unconstrained *u = &target.unconstrained;
+  const Writer writer = {joint, cold}, seldom = {joint, true};
+  target.constrain =
+      write(&writer, "constrain", "From the real line to the model's own scale.", u->constrain);
+  target.unconstrain =
+      write(&seldom, "unconstrain", "From the model's own scale to the real line.", u->unconstrain);
+  write_densities(&writer, &target);
+  if (target.removals)
+    write_restore(&writer, &target,
+                  joint->masked ? expr_ref(arrays->sharpness, NULL) : expr_number(1));
+  if (u->fit_parabolas)
+    target.fit_parabolas =
+        write(&seldom, "fit_parabolas",
+              "What the data say of each standardised element, to second order.", u->fit_parabolas);
+  return target;
+}

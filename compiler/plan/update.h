@@ -1,0 +1,47 @@
+/* The updates of a Gibbs sweep. */
+#ifndef BSMC_UPDATE_H
+#define BSMC_UPDATE_H
+
+#include "rewrite/remove.h"
+
+typedef enum {
+  UPDATE_CONJUGATE,
+  UPDATE_TABLE,
+  UPDATE_CHAIN,
+  UPDATE_GAUSSIAN,
+  UPDATE_ELEMENTWISE,
+  UPDATE_COUPLED,
+} UpdateKind;
+
+typedef struct {
+  UpdateKind kind;
+  Variable **variables;
+  const Override *override; /* the `update` statement that chose it, or NULL */
+  const char *reason;       /* why it is not exact */
+  const char *summary;      /* as in "Gibbs, from a Normal" */
+  bool independent;         /* it draws from a conditional that mentions no other unknown */
+  Conditional *conditional; /* of UPDATE_CONJUGATE */
+  Procedure *draw, *local, *parameters;
+} Update;
+
+/* Gives each of the joint's unknowns an update. */
+Update *sweep_of(const Joint *joint);
+bool update_is_exact(const Update *update);
+
+/* conjugate.c */
+const char *family_name(Family family);
+const char *family_parameter(Family family, int which);
+void conjugate_draw(Step **steps, const Conditional *conditional, const Program *program);
+/* Writes what bsm_update.parameters does, or returns false if the family is none of bsm_plan.h's.
+ */
+bool conjugate_parameters(Step **steps, const Conditional *conditional, Variable *out);
+
+/* gaussian.c. The largest block found around `variable`, from among `candidates`; NULL if that is
+ * not Gaussian by itself. */
+Variable **gaussian_block(const Joint *joint, Variable *variable, Variable **candidates);
+void gaussian_draw(Step **steps, const Joint *joint, Variable **block);
+
+/* An array parameter with these axes, and then `extra` places from 0 unless that is 0. */
+Variable *array_parameter(const char *name, const Axis *axes, int extra);
+
+#endif

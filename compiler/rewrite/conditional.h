@@ -1,0 +1,36 @@
+/* The full conditional of a continuous unknown, found by collecting its statistics. */
+#ifndef BSMC_CONDITIONAL_H
+#define BSMC_CONDITIONAL_H
+
+#include "rewrite/elements.h"
+
+typedef enum {
+  FAMILY_NONE,
+  FAMILY_NORMAL,          /* mean, precision */
+  FAMILY_GAMMA,           /* shape, rate */
+  FAMILY_INVERSE_GAMMA,   /* shape, scale */
+  FAMILY_GIG,             /* order, rate, scale */
+  FAMILY_BETA,            /* a, b */
+  FAMILY_DIRICHLET,       /* the current element's alpha */
+  FAMILY_WISHART,         /* df, the current element of the rate */
+  FAMILY_INVERSE_WISHART, /* df, the current element of the scale */
+} Family;
+
+/* In terms of the current element. No parameter or bound mentions the unknown. */
+typedef struct {
+  Elements elements;
+  Family family;
+  double power; /* it is x^power that has the family; always positive */
+  Expr **parameters;
+  Expr *lower, *upper; /* of x; NULL at the family's own end */
+  Factor *constraints; /* those that are no interval: a draw that breaks one is refused */
+  const char *reason;  /* why there is no family */
+} Conditional;
+
+Conditional conditional_of(const Joint *joint, Variable *variable);
+
+/* The bounds on the current element that constraints give. Returns the other constraints. */
+Factor *conditional_bounds(const Elements *elements, const Factor *factors, Expr **lower,
+                           Expr **upper);
+
+#endif

@@ -1,0 +1,234 @@
+/* Chooses a map for each statement of a continuous unknown, and rewrites the density to suit. */
+#include <math.h>
+
+#include "algebra/normal.h"
+#include "algebra/simplify.h"
+#include "algebra/substitute.h"
+#include "rewrite/conditional.h"
+#include "rewrite/transform.h"
+
+typedef struct {
+  const Statement *statement;
+  Step *constrain, *unconstrain;
+} Written;
+
+typedef struct {
+  const Joint *joint;
+  Unconstrained result;
+  Written *written;
+  bool logs_settled; /* the transforms are written, so no more logarithms can be stored */
+  bool backward;
+} Mapping;
+
+static Mapped *mapped_of(const Mapping *m, const Variable *variable)
+{
+  each (mapped, m->result.mapped)
+    if (mapped->coordinates->variable == variable)
+      return mapped;
+  return NULL;
+}
+
+static Coordinates *coordinates_of(Coordinates ***made, Variable *variable)
+{
+  each (known, *made)
+    if ((*known)->variable == variable)
+      return *known;
+  Coordinates *c = NEW(Coordinates, .variable = variable);
+  c->raw = companion_of(variable, "raw", "on the whole real line");
+  c->raw->lower = expr_number(-INFINITY); /* vouches that it is finite */
+  c->gradient = companion_of(variable, "raw_gradient", NULL);
+  c->points = companion_of(variable, "points", "raw, for each lane");
+  arrput(*made, c);
+  return c;
+}
+
+/* Reads log(x) and log(1 - x) from arrays of their own. */
+static Expr *read_stored_log(Expr *e, void *context)
+{
+  const bool complement = expr_is_call(e, FN_LOG1P);
+  if (!complement && !expr_is_call(e, FN_LOG))
+    return e;
+  Expr *x = complement ? normal_scaled(-1, e->args[0]) : e->args[0];
+  const Mapped *mapped = x->op == OP_REF ? mapped_of(context, x->variable) : NULL;
+  const Expr *bound = !mapped ? NULL : complement ? x->variable->upper : x->variable->lower;
+  if (!bound || !expr_is(bound, complement))
+    return e;
+  Coordinates *c = mapped->coordinates;
+  if (((const Mapping *)context)->logs_settled && !(complement ? c->log_complement : c->log_value))
+    return e;
+  return complement ? transform_companion(&c->log_complement, "log_complement", "log(1 - x)", x)
+                    : transform_companion(&c->log_value, "log", NULL, x);
+}
+
+static Expr *with_stored_logs(Expr *e, void *mapping)
+{
+  return expr_transform(e, read_stored_log, mapping);
+}
+
+/* Whether `e` can be computed before the removed unknowns are drawn back. */
+static bool is_available(const Joint *joint, Expr *e)
+{
+  each (variable, expr_variables(e))
+    if ((*variable)->storage != STORE_DATA && !variables_have(joint->unknowns, *variable) &&
+        !variables_have(joint->stored, *variable))
+      return false;
+  return true;
+}
+
+static Expr *support_end(const Transform *t, bool upper)
+{
+  Expr *none = expr_number(upper ? INFINITY : -INFINITY), *end = NULL;
+  each (branch, t->statement->branches) {
+    Expr *own = upper ? branch->upper : branch->lower;
+    if (!branch->censored)
+      end = end ? expr_select(branch->guard, own ? own : none, end) : own ? own : none;
+  }
+  end = joint_reading(t->joint, end);
+  Expr *outer = upper ? t->x->variable->upper : t->x->variable->lower;
+  return is_available(t->joint, end) ? end : outer ? outer : none;
+}
+
+static Expr *tighter(Function function, Expr *end, Expr *required)
+{
+  if (!required || required->varies)
+    return end;
+  return end->op == OP_NUMBER && isinf(end->number) ? required
+                                                    : simplify(expr_call2(function, end, required));
+}
+
+/* A `require` that bounds an element by data is a wall, which a transform removes. */
+static void find_interval(const Transform *t, Expr **lower, Expr **upper)
+{
+  *lower = support_end(t, false);
+  *upper = support_end(t, true);
+  Factor *required = NULL;
+  each (factor, t->joint->factors)
+    if (factor->statement->kind == STATEMENT_REQUIRE &&
+        expr_mentions(factor->value, t->x->variable))
+      arrput(required, *factor);
+  if (!required)
+    return;
+  const Elements elements = elements_of(t->joint, t->x->variable);
+  Expr *least, *most;
+  conditional_bounds(&elements, required, &least, &most);
+  *lower = tighter(FN_MAX, *lower, least ? simplify(elements_at(&elements, least, t->x)) : NULL);
+  *upper = tighter(FN_MIN, *upper, most ? simplify(elements_at(&elements, most, t->x)) : NULL);
+}
+
+static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper)
+{
+  const Branch *branch = t->statement->branches;
+  const bool vector = t->statement->form == FORM_VECTOR;
+  if (arrlen(t->statement->branches) != 1 || !branch->scale ||
+      t->x->variable->role != ROLE_UNKNOWN ||
+      !expr_is(lower, branch->on_log_scale ? 0 : -INFINITY) || !expr_is(upper, INFINITY) ||
+      (vector && t->joint->masked))
+    return false;
+  Expr *location = joint_reading(t->joint, branch->location),
+       *scale = joint_reading(t->joint, branch->scale);
+  if (!scale->varies || !is_available(t->joint, location) || !is_available(t->joint, scale))
+    return false;
+  Mapped *mapped = mapped_of(m, t->x->variable);
+  if (!mapped->standardised) {
+    Step *fit = standardise_fit(t->joint, t->coordinates, branch->on_log_scale);
+    if (!fit)
+      return false;
+    steps_append(&m->result.fit_parabolas, fit);
+    mapped->standardised = true;
+  }
+  if (vector)
+    standardise_vector(t, location, scale);
+  else
+    standardise_scalar(t, location, scale, branch->on_log_scale);
+  return true;
+}
+
+static void choose_transform(Mapping *m, Transform *t)
+{
+  if (t->statement->form == FORM_SIMPLEX) {
+    transform_simplex(t);
+  } else if (t->statement->form == FORM_COVARIANCE || t->statement->form == FORM_CORRELATION) {
+    transform_matrix(t);
+  } else {
+    Expr *lower, *upper;
+    find_interval(t, &lower, &upper);
+    if (!try_standardising(m, t, lower, upper))
+      transform_interval(t, lower, upper);
+  }
+}
+
+static bool same_scope(Scope a, Scope b)
+{
+  if (arrlen(a) != arrlen(b))
+    return false;
+  for (int k = 0; k < arrlen(a); k++)
+    if (a[k].index != b[k].index || a[k].condition != b[k].condition)
+      return false;
+  return true;
+}
+
+static void map_statement(Mapping *m, const Statement *statement, Coordinates *coordinates,
+                          Variable *use_jacobian)
+{
+  Transform t = {m->joint, statement, coordinates, .x = joint_reading(m->joint, statement->target)};
+  choose_transform(m, &t);
+  arrput(m->written, ((Written){statement, t.constrain, t.unconstrain}));
+
+  Scope scope = joint_scope(m->joint, statement->scope);
+  Expr *log_jacobian = t.log_jacobian;
+  if (m->joint->masked)
+    log_jacobian = expr_mul(expr_ref(use_jacobian, NULL), log_jacobian);
+  /* In one sum with the prior, much of the Jacobian cancels. */
+  each (factor, m->result.joint.factors)
+    if (factor->statement == statement && !factor->constraint && same_scope(factor->scope, scope)) {
+      factor->value =
+          simplify(expr_add(expr_replace_all(factor->value, t.identities), log_jacobian));
+      log_jacobian = expr_number(0);
+    }
+  factors_add(&m->result.joint.factors, (Factor){scope, log_jacobian, .statement = statement});
+}
+
+static void write_statement(Step **steps, const Statement *statement, void *context)
+{
+  const Mapping *m = context;
+  joint_refresh_statement(steps, statement, (void *)m->joint);
+  each (written, m->written)
+    if (written->statement == statement)
+      steps_append(steps, m->backward ? written->unconstrain : written->constrain);
+}
+
+/* In the order of the schedule, since a bound or a scale may be another unknown. */
+static Step *in_order(Mapping *m, bool backward)
+{
+  Step *steps = NULL;
+  m->backward = backward;
+  each (group, m->joint->frame->model->schedule)
+    frame_run_group(&steps, group, write_statement, m);
+  return steps;
+}
+
+Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Variable *use_jacobian)
+{
+  Mapping m = {joint, .result = {.joint = *joint}};
+  each (unknown, joint->unknowns)
+    if ((*unknown)->type == TYPE_REAL)
+      arrput(m.result.mapped, ((Mapped){coordinates_of(made, *unknown), false}));
+
+  /* This first pass finds which logarithms are needed, so that the transforms set them. */
+  m.result.joint.factors = NULL;
+  each (factor, joint->factors) {
+    with_stored_logs(factor->value, &m);
+    arrput(m.result.joint.factors, *factor);
+  }
+  m.result.joint.recurrences = steps_map(joint->recurrences, with_stored_logs, &m);
+  each (mapped, m.result.mapped)
+    each (statement, joint_priors(joint, mapped->coordinates->variable))
+      map_statement(&m, *statement, mapped->coordinates, use_jacobian);
+  m.logs_settled = true;
+  each (factor, m.result.joint.factors)
+    factor->value = with_stored_logs(factor->value, &m);
+
+  m.result.constrain = in_order(&m, false);
+  m.result.unconstrain = in_order(&m, true);
+  return m.result;
+}

@@ -1,0 +1,278 @@
+/* Turns a model's statements into factors. */
+#include "rewrite/joint.h"
+
+#include <math.h>
+
+#include "algebra/range.h"
+#include "algebra/simplify.h"
+#include "algebra/substitute.h"
+#include "algebra/sums.h"
+
+bool variables_have(Variable *const *variables, const Variable *variable)
+{
+  each (other, variables)
+    if (*other == variable)
+      return true;
+  return false;
+}
+
+Variable **variables_just(Variable *variable)
+{
+  Variable **variables = NULL;
+  arrput(variables, variable);
+  return variables;
+}
+
+const char *variables_names(Variable *const *variables)
+{
+  Text names = {0};
+  for (int k = 0; k < arrlen(variables); k++)
+    text_add(&names, "%s%s",
+             k == 0                      ? ""
+             : k + 1 < arrlen(variables) ? ", "
+                                         : " and ",
+             variables[k]->name);
+  return text_string(&names);
+}
+
+Statement **joint_priors(const Joint *joint, const Variable *variable)
+{
+  return frame_slot(joint->frame, variable)->variable->declaration->statements;
+}
+
+static bool same_range(const Index *index, const Axis *axis)
+{
+  return range_at_most(index->lo, axis->lo) && range_at_most(axis->lo, index->lo) &&
+         range_at_most(index->hi, axis->hi) && range_at_most(axis->hi, index->hi);
+}
+
+static bool is_last_index(const Expr *ref, const Index *index)
+{
+  for (int k = 0; k + 1 < expr_arity(ref); k++)
+    if (expr_has_index(ref->args[k], index))
+      return false;
+  return ref->args && arrlast(ref->args)->op == OP_INDEX && arrlast(ref->args)->index == index &&
+         same_range(index, &arrlast(ref->variable->axes));
+}
+
+/* The sum of a whole row of a simplex is 1. */
+static Expr *total_of_simplex(Expr *e, void *context)
+{
+  (void)context;
+  const Expr *body = e->op == OP_SUM ? e->args[0] : NULL;
+  if (!body || body->op != OP_REF || body->variable->role != ROLE_UNKNOWN ||
+      !is_last_index(body, e->index))
+    return e;
+  each (statement, body->variable->declaration->statements)
+    if ((*statement)->form != FORM_SIMPLEX ||
+        !is_last_index(simplify((*statement)->target), (*statement)->event[0]))
+      return e;
+  return expr_number(1);
+}
+
+static Expr *unmarked(Expr *e, void *context)
+{
+  (void)context;
+  return e->op == OP_RECORDED ? e->args[0] : e;
+}
+
+Expr *joint_reading(const Joint *joint, Expr *e)
+{
+  e = expr_transform(joint->imputing ? frame_imputing(joint->frame, e) : e, unmarked, NULL);
+  return simplify(expr_transform(simplify(e), total_of_simplex, NULL));
+}
+
+void factors_add(Factor **factors, Factor factor)
+{
+  Level *fixed = NULL, *varying = NULL;
+  each (level, factor.scope) {
+    const bool varies = level->index ? expr_index(level->index)->varies : level->condition->varies;
+    if (level->condition && expr_is(level->condition, 0))
+      return;
+    if (varying || varies)
+      arrput(varying, *level);
+    else
+      arrput(fixed, *level);
+  }
+  factor.scope = fixed;
+  factor.cost = fmax(factor.cost, 1);
+  factor.value =
+      factor.constraint ? all_over(varying, factor.value) : sum_over(varying, factor.value);
+  each (part, factor.constraint ? conjuncts_of(factor.value) : EXPRS(factor.value)) {
+    factor.value = *part;
+    if (!expr_is(*part, factor.constraint))
+      arrput(*factors, factor);
+  }
+}
+
+Expr *factors_density(const Factor *factors)
+{
+  Expr **terms = NULL, *allowed = expr_number(1);
+  each (factor, factors) {
+    if (factor->constraint)
+      allowed = expr_and(allowed, all_over(factor->scope, factor->value));
+    else
+      arrput(terms, sum_over(factor->scope, factor->value));
+  }
+  /* Added, so that the terms stay outside any branch; one that is NaN there means -inf too. */
+  arrput(terms, expr_select(allowed, expr_number(0), expr_number(-INFINITY)));
+  return expr_make(OP_ADD, terms);
+}
+
+static Scope scope_reading(const Joint *joint, Scope scope, ptrdiff_t from)
+{
+  Scope read = NULL;
+  for (ptrdiff_t k = from; k < arrlen(scope); k++)
+    read = scope[k].index ? scope_with_index(read, scope[k].index)
+                          : scope_with_condition(read, joint_reading(joint, scope[k].condition));
+  return read;
+}
+
+Scope joint_scope(const Joint *joint, Scope scope)
+{
+  return scope_reading(joint, scope, 0);
+}
+
+/* A missing outcome that nothing reads is a prediction, so its row drops out. */
+static Expr *is_present(const Joint *joint, const Statement *statement)
+{
+  const Slot *slot = frame_slot(joint->frame, statement->target->variable);
+  if (!slot->variable->declaration->observed || slot->imputed)
+    return expr_number(1);
+  Expr *missing = expr_call1(FN_IS_NAN, simplify(statement->target));
+  Scope event = NULL;
+  each (index, statement->event)
+    event = scope_with_index(event, *index);
+  return expr_not(event ? all_over(event, missing) : missing);
+}
+
+/* Loading has checked what depends on data alone. */
+static bool is_checked(const Joint *joint, Scope scope, Expr *holds)
+{
+  each (level, scope)
+    if (level->condition && level->condition->varies)
+      return false;
+  return !simplify(frame_imputing(joint->frame, holds))->varies;
+}
+
+static void add_branch(Joint *joint, const Statement *statement, Scope rows, const Branch *branch)
+{
+  Scope scope = scope_with_condition(rows, joint_reading(joint, branch->guard));
+  Expr *density = joint_reading(joint, frame_log_density(joint->frame, statement, branch));
+  factors_add(&joint->factors, (Factor){scope, density, .statement = statement});
+  each (condition, branch->conditions) {
+    Scope inner =
+        scope_join(scope, scope_reading(joint, condition->scope, arrlen(statement->scope)));
+    if (!is_checked(joint, inner, condition->holds))
+      factors_add(&joint->factors, (Factor){inner, joint_reading(joint, condition->holds), true,
+                                            .statement = statement});
+  }
+}
+
+static void add_statement(Joint *joint, const Statement *statement)
+{
+  Scope scope = joint_scope(joint, statement->scope);
+  if (statement->kind == STATEMENT_SAMPLE) {
+    scope = scope_with_condition(scope, is_present(joint, statement));
+    each (branch, statement->branches)
+      add_branch(joint, statement, scope, branch);
+    return;
+  }
+  Expr *value = joint_reading(joint, statement->value);
+  /* A sum is a plate, whose rows may each belong to one element. */
+  while (value->op == OP_SUM && statement->kind == STATEMENT_FACTOR && !scope_indices(scope)) {
+    scope = scope_with_index(scope, value->index);
+    value = value->args[0];
+  }
+  factors_add(&joint->factors,
+              (Factor){scope, value, statement->kind == STATEMENT_REQUIRE, .statement = statement});
+}
+
+static void note_reads(Joint *joint, Expr *e, bool through_stored)
+{
+  each (read, expr_variables(e)) {
+    Variable *variable = *read;
+    if (variable->role == ROLE_NAMED && variable->storage == STORE_STATE) {
+      if (variables_have(joint->stored, variable))
+        continue;
+      arrput(joint->stored, variable);
+      each (statement, variable->declaration->statements) {
+        note_reads(joint, joint_reading(joint, (*statement)->value), true);
+      }
+    } else if (through_stored && variables_have(joint->unknowns, variable) &&
+               !variables_have(joint->hidden, variable)) {
+      arrput(joint->hidden, variable);
+    }
+  }
+}
+
+Joint joint_of_model(const Frame *frame, bool imputing)
+{
+  Joint joint = {.frame = frame, .imputing = imputing};
+  each (group, frame->model->schedule)
+    each (member, group->statements) {
+      const Statement *statement = *member;
+      if (statement->prediction || statement->kind == STATEMENT_DEFINE)
+        continue;
+      add_statement(&joint, statement);
+      if (statement->kind != STATEMENT_SAMPLE)
+        continue;
+      const Slot *slot = frame_slot(frame, statement->target->variable);
+      const bool sampled = slot->variable->role == ROLE_UNKNOWN || (imputing && slot->imputed);
+      if (sampled && !variables_have(joint.unknowns, slot->value))
+        arrput(joint.unknowns, slot->value);
+    }
+  each (factor, joint.factors)
+    note_reads(&joint, factor->value, false);
+  return joint;
+}
+
+Joint joint_masked(const Joint *joint)
+{
+  Joint masked = *joint;
+  masked.masked = true;
+  masked.factors = NULL;
+  each (old, joint->factors) {
+    Factor factor = *old;
+    if (factor.statement->kind == STATEMENT_FACTOR)
+      factor.value =
+          expr_select(expr_ref(joint->frame->use_factors, NULL), factor.value, expr_number(0));
+    arrput(masked.factors, factor);
+  }
+  return masked;
+}
+
+bool variables_read_by(Variable *const *variables, Expr *e)
+{
+  each (variable, variables)
+    if (expr_mentions(e, *variable))
+      return true;
+  return false;
+}
+
+Factor *joint_factors_of(const Joint *joint, Variable **variables)
+{
+  bool hidden = false;
+  each (variable, variables)
+    hidden = hidden || variables_have(joint->hidden, *variable);
+  Factor *factors = NULL;
+  each (factor, joint->factors)
+    if (variables_read_by(variables, factor->value) ||
+        (hidden && variables_read_by(joint->stored, factor->value)))
+      arrput(factors, *factor);
+  return factors;
+}
+
+void joint_refresh_statement(Step **steps, const Statement *statement, void *joint)
+{
+  if (statement->kind == STATEMENT_DEFINE &&
+      variables_have(((const Joint *)joint)->stored, statement->target->variable))
+    steps_set(steps, joint_reading(joint, statement->target),
+              joint_reading(joint, statement->value));
+}
+
+void joint_refresh(const Joint *joint, Step **steps)
+{
+  each (group, joint->stored ? joint->frame->model->schedule : NULL)
+    frame_run_group(steps, group, joint_refresh_statement, (void *)joint);
+}

@@ -1,0 +1,195 @@
+/* Variable elimination, one unknown at a time. */
+#include "rewrite/remove.h"
+
+#include <math.h>
+
+#include "algebra/expand.h"
+#include "algebra/normal.h"
+#include "algebra/simplify.h"
+#include "algebra/substitute.h"
+#include "algebra/sums.h"
+
+/* Each removal multiplies the work of the factors that it merges. */
+enum { HIGHEST_COST = 300, COST_OF_UNKNOWN_RANGE = 10, COST_OF_INTEGRAL = 6 };
+
+static double cost_of(const Factor *factors)
+{
+  double cost = 1;
+  each (factor, factors)
+    cost = fmax(cost, factor->cost);
+  return cost;
+}
+
+static Joint without(const Joint *joint, const Variable *variable)
+{
+  Joint rest = *joint;
+  rest.unknowns = NULL;
+  rest.factors = NULL;
+  each (unknown, joint->unknowns)
+    if (*unknown != variable)
+      arrput(rest.unknowns, *unknown);
+  each (factor, joint->factors)
+    if (!expr_mentions(factor->value, variable))
+      arrput(rest.factors, *factor);
+  return rest;
+}
+
+static Variable **variables_with(Variable **variables, Variable *more)
+{
+  Variable **all = variables_just(more);
+  each (variable, variables)
+    if (*variable != more)
+      arrput(all, *variable);
+  return all;
+}
+
+/* A chain becomes a recurrence, whose last column holds the total weight of its paths. */
+static Factor sum_of_paths(Joint *rest, const Finite *chain)
+{
+  Step *steps = NULL;
+  steps_append(&steps, rest->recurrences);
+  Variable *filtered = finite_filter(&steps, chain, expr_number(1));
+  rest->recurrences = steps;
+  rest->stored = variables_with(rest->stored, filtered);
+  each (read, expr_variables(expr_add(chain->log_weight, chain->log_transition)))
+    if (variables_have(rest->unknowns, *read))
+      rest->hidden = variables_with(rest->hidden, *read);
+
+  Scope scope = NULL;
+  Expr **at = expr_list(chain->elements.ref->args, arrlenu(chain->elements.ref->args));
+  for (int k = 0; k + 1 < arrlen(at); k++)
+    scope = scope_with_index(scope, at[k]->index);
+  const Index *time = arrlast(at)->index;
+  arrlast(at) = time->hi;
+  arrput(at, expr_index(chain->value));
+  return (Factor){scope_with_condition(scope, simplify(expr_less_equal(time->lo, time->hi))),
+                  .value = expr_reduce(OP_LOG_SUM_EXP, chain->value, expr_ref(filtered, at))};
+}
+
+static bool sum_out(Joint *joint, Variable *variable, Removal **removals)
+{
+  const Finite finite = finite_of(joint, variable);
+  if (!finite.log_weight)
+    return false;
+  const Expr *count = simplify(index_count(finite.value));
+  const double merged = cost_of(joint_factors_of(joint, variables_just(variable)));
+  const double cost = merged * (count->op == OP_NUMBER ? count->number : COST_OF_UNKNOWN_RANGE);
+  if (merged > 1 && cost > HIGHEST_COST)
+    return false;
+  Joint rest = without(joint, variable);
+  Factor total =
+      finite.log_transition
+          ? sum_of_paths(&rest, &finite)
+          : (Factor){finite.elements.scope,
+                     .value = expr_reduce(OP_LOG_SUM_EXP, finite.value, finite.log_weight)};
+  total.statement = joint_priors(joint, variable)[0];
+  total.cost = cost;
+  factors_add(&rest.factors, total);
+  arrput(*removals, ((Removal){variable, .finite = session_copy(&finite, sizeof finite)}));
+  *joint = rest;
+  return true;
+}
+
+/* Children go before their parents, and arrays before scalars, which keeps merged factors small. */
+Joint joint_sum_out(const Joint *joint, Removal **removals)
+{
+  Joint rest = *joint;
+  for (int arrays = 1; arrays >= 0; arrays--)
+    for (ptrdiff_t k = arrlen(joint->unknowns) - 1; k >= 0; k--) {
+      Variable *variable = joint->unknowns[k];
+      if (variable->type != TYPE_REAL && (variable_rank(variable) > 0) == arrays)
+        sum_out(&rest, variable, removals);
+    }
+  return rest;
+}
+
+static Expr *at_mean(Expr *e, void *context)
+{
+  const Conditional *conditional = context;
+  if (e->op != OP_REF || e->variable != conditional->elements.variable)
+    return e;
+  return elements_at(&conditional->elements, conditional->parameters[0], e);
+}
+
+/* What is left of a factor once its statistics of the unknown are taken away. A normal's factors
+ * are taken at the conditional mean instead, which keeps their squares whole, and so their digits.
+ */
+static void add_remainder(Factor **factors, const Factor *factor, const Conditional *conditional)
+{
+  Factor left = *factor;
+  left.cost *= COST_OF_INTEGRAL;
+  if (conditional->family == FAMILY_NORMAL) {
+    left.value = expr_transform(factor->value, at_mean, (void *)conditional);
+    factors_add(factors, left);
+    return;
+  }
+  each (term, expand(factor->value, subject_of(conditional->elements.variable), factor->scope))
+    if (expr_is(term->part, 1)) {
+      left.scope = term->scope;
+      left.value = term_coefficient(term);
+      factors_add(factors, left);
+    }
+}
+
+static Expr *lgamma_of(Expr *x)
+{
+  return expr_call1(FN_LGAMMA, x);
+}
+
+/* The log of the integral of what add_remainder leaves out; NULL if it is not known. */
+static Expr *log_normaliser(const Conditional *conditional)
+{
+  if (conditional->family == FAMILY_NONE || conditional->lower || conditional->upper ||
+      conditional->constraints || conditional->power != 1)
+    return NULL;
+  Expr *a = conditional->parameters[0], *b = arrlast(conditional->parameters);
+  switch (conditional->family) {
+  case FAMILY_NORMAL:
+    return expr_scaled(0.5, expr_sub(expr_number(log(2 * M_PI)), expr_call1(FN_LOG, b)));
+  case FAMILY_GAMMA:
+  case FAMILY_INVERSE_GAMMA: return expr_sub(lgamma_of(a), expr_mul(a, expr_call1(FN_LOG, b)));
+  case FAMILY_BETA:
+    return expr_sub(expr_add(lgamma_of(a), lgamma_of(b)), lgamma_of(expr_add(a, b)));
+  default: return NULL;
+  }
+}
+
+static void integrate_out(Joint *joint, Variable *variable, Removal **removals)
+{
+  Factor *factors = joint_factors_of(joint, variables_just(variable));
+  const double cost = cost_of(factors) * COST_OF_INTEGRAL;
+  if (variable->type != TYPE_REAL || cost > HIGHEST_COST)
+    return;
+  const Conditional conditional = conditional_of(joint, variable);
+  Expr *normaliser = log_normaliser(&conditional);
+  if (!normaliser)
+    return;
+  Joint rest = without(joint, variable);
+  each (factor, factors)
+    if (!factor->constraint) /* no bound is left, so these always hold */
+      add_remainder(&rest.factors, factor, &conditional);
+  factors_add(&rest.factors, (Factor){conditional.elements.scope, normaliser, false,
+                                      joint_priors(joint, variable)[0], cost});
+  arrput(*removals,
+         ((Removal){variable, .conditional = session_copy(&conditional, sizeof conditional)}));
+  *joint = rest;
+}
+
+/* Scalars are cheaper to sample than to integrate, unless that leaves nothing to sample. */
+Joint joint_integrate_out(const Joint *joint, Removal **removals)
+{
+  Joint rest = *joint;
+  for (ptrdiff_t k = arrlen(joint->unknowns) - 1; k >= 0; k--)
+    if (variable_rank(joint->unknowns[k]) > 0)
+      integrate_out(&rest, joint->unknowns[k], removals);
+  Joint bare = rest;
+  Removal *further = NULL;
+  for (ptrdiff_t k = arrlen(rest.unknowns) - 1; k >= 0; k--) {
+    integrate_out(&bare, rest.unknowns[k], &further);
+    if (arrlen(bare.unknowns) > k)
+      return rest;
+  }
+  each (removal, further)
+    arrput(*removals, *removal);
+  return bare;
+}

@@ -1,0 +1,20 @@
+/* Sums and integrates unknowns out of the joint density. */
+#ifndef BSMC_REMOVE_H
+#define BSMC_REMOVE_H
+
+#include "rewrite/conditional.h"
+#include "rewrite/finite.h"
+
+/* A removed unknown's conditional, given those that were left at the time. */
+typedef struct {
+  Variable *variable;
+  Finite *finite; /* one of these two is set */
+  Conditional *conditional;
+} Removal;
+
+/* Each removes what it can while the work stays bounded, and appends to `removals`. To draw the
+ * unknowns back, go through those in reverse. */
+Joint joint_sum_out(const Joint *joint, Removal **removals);
+Joint joint_integrate_out(const Joint *joint, Removal **removals);
+
+#endif

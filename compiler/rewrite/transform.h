@@ -1,0 +1,38 @@
+/* What the files that map coordinates to values share. Private to rewrite/. */
+#ifndef BSMC_TRANSFORM_H
+#define BSMC_TRANSFORM_H
+
+#include "algebra/substitute.h"
+#include "rewrite/coordinates.h"
+
+/* The work on one statement. The steps run inside its scope. */
+typedef struct {
+  const Joint *joint;
+  const Statement *statement;
+  Coordinates *coordinates;
+  Expr *x; /* its target */
+  Step *constrain, *unconstrain;
+  Expr *log_jacobian;
+  ExprMap *identities; /* better ways to write parts of the statement's own density */
+} Transform;
+
+/* The element of a companion that goes with `ref`. It makes the companion if need be. */
+Expr *transform_companion(Variable **companion, const char *suffix, const char *comment, Expr *ref);
+Expr *transform_raw(const Transform *t, Expr *ref);
+/* `then` where the element is free, and `otherwise` where it is held. */
+Expr *transform_if_free(const Transform *t, Expr *ref, Expr *then, Expr *otherwise);
+/* Sets an element, and its logarithms if the density reads them. */
+void transform_set(const Transform *t, Step **steps, Expr *ref, Expr *value);
+void transform_set_raw(const Transform *t, Step **steps, Expr *ref, Expr *value);
+
+void transform_interval(Transform *t, Expr *lower, Expr *upper);
+void transform_simplex(Transform *t);
+void transform_matrix(Transform *t); /* a covariance or a correlation */
+
+/* `location` and `scale` are as in Branch. */
+void standardise_scalar(Transform *t, Expr *location, Expr *scale, bool on_log_scale);
+void standardise_vector(Transform *t, Expr *location, Expr *scale);
+/* Steps that fit a parabola to each element's log likelihood; NULL if it has no derivatives. */
+Step *standardise_fit(const Joint *joint, Coordinates *coordinates, bool on_log_scale);
+
+#endif
