@@ -86,9 +86,11 @@ BSM_INLINE void multiply_tile(bsm_int depth, const double *const a[HEIGHT],
   const double *a1 = a[1];
   const double *a2 = a[2];
   const double *a3 = a[3];
+#ifndef __clang__ /* it cannot vectorise an outer loop, and warns if asked to */
 #pragma omp simd
+#endif
   for (int j = 0; j < HALF; j++) {
-    /* NOLINTNEXTLINE(readability-isolate-declaration): an array would not stay in registers */
+    /* An array would not stay in registers. */
     double l0 = 0, l1 = 0, l2 = 0, l3 = 0, r0 = 0, r1 = 0, r2 = 0, r3 = 0;
     bsm_int k = 0;
     do {

@@ -14,7 +14,11 @@ BSM_INLINE bsm_int bsm_fewer(bsm_int a, bsm_int b)
 BSM_INLINE double bsm_loop_polynomial(double x, int count, const double *coefficients)
 {
   double sum = coefficients[count - 1];
+#ifdef __clang__
+#pragma unroll
+#else
 #pragma GCC unroll 16
+#endif
   for (int i = count - 2; i >= 0; i--)
     sum = sum * x + coefficients[i];
   return sum;
