@@ -14,9 +14,7 @@ BSM_INLINE bsm_int bsm_fewer(bsm_int a, bsm_int b)
 BSM_INLINE double bsm_loop_polynomial(double x, int count, const double *coefficients)
 {
   double sum = coefficients[count - 1];
-#ifdef __clang__
-#pragma unroll
-#else
+#ifndef __clang__ /* it would unroll before it knows the count */
 #pragma GCC unroll 16
 #endif
   for (int i = count - 2; i >= 0; i--)
