@@ -6,6 +6,7 @@
 #include "bsm_linear.h"
 #include "bsm_math.h"
 #include "bsm_model.h"
+#include "bsm_plain.h"
 #include "bsm_plan.h"
 #include "bsm_random.h"
 

@@ -76,6 +76,13 @@ typedef struct {
   bsm_int proper;          /* its prior is normalised */
 } bsm_variable;
 
+/* Doubles in Data that sum up the fitted rows, such as the mean that centres a predictor. `prepare`
+ * computes them and `forward` reads them; to predict new rows, copy the fitted ones over them. */
+typedef struct {
+  bsm_field values;
+  bsm_field count; /* a size in Data; none for a scalar */
+} bsm_fitted;
+
 typedef struct bsm_plan bsm_plan;
 
 typedef struct {
@@ -106,6 +113,9 @@ typedef struct {
   void (*find_zero_density)(const Data *d, State *s, bsm_context *context);
 
   const bsm_plan *plan;
+
+  bsm_int fitted_count;
+  const bsm_fitted *fitted;
 } bsm_model;
 
 #endif

@@ -23,6 +23,9 @@ static bool find_reading(Expr *e, void *context)
 /* Whether the statement needs the variable's true values, other than the one that it observes. */
 static bool reads_values(const Statement *statement, const Variable *variable)
 {
+  /* A gap in a vector depends on the rest of that vector. */
+  if (statement->event && statement->target->variable == variable)
+    return true;
   bool used = false;
   each (use, statement->uses)
     used |= use->variable == variable && !use->may_be_missing;

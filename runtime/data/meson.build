@@ -1,1 +1,2 @@
 runtime_sources += files()
+runtime_sources += files('checks.c')

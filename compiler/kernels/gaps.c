@@ -1,0 +1,232 @@
+/* Finds the missing values that a model reads. It follows the expanded expressions, so that a named
+ * value reads only where it is itself read. */
+#include "algebra/range.h"
+#include "kernels/checks.h"
+
+/* An element of an input, under the loops and conditions that stand between it and an expression.
+ */
+typedef struct {
+  Scope scope;
+  Expr *ref;
+  bool recorded;
+} Reading;
+
+typedef struct {
+  Expr *key;
+  Reading *value;
+} Readings;
+
+/* Past this many ways of reaching one element, it counts as read wherever it exists. */
+enum { MOST_ROUTES = 8 };
+
+static bool starts_with(Scope scope, Scope start)
+{
+  for (ptrdiff_t k = 0; k < arrlen(start); k++)
+    if (k >= arrlen(scope) || !checks_same_level(&scope[k], &start[k]))
+      return false;
+  return true;
+}
+
+static bool covers(const Reading *wide, const Reading *narrow)
+{
+  return wide->ref == narrow->ref && wide->recorded == narrow->recorded &&
+         starts_with(narrow->scope, wide->scope);
+}
+
+static Expr *exists(Expr *ref)
+{
+  Expr *holds = expr_number(1);
+  for (int k = 0; k < expr_arity(ref) && !range_in_bounds(ref); k++) {
+    const Axis *axis = &ref->variable->axes[k];
+    holds = expr_and(holds, expr_and(expr_less_equal(axis->lo, ref->args[k]),
+                                     expr_less_equal(ref->args[k], axis->hi)));
+  }
+  return holds;
+}
+
+static Scope loops_of(Scope scope)
+{
+  Scope loops = NULL;
+  each (index, scope_indices(scope))
+    loops = scope_with_index(loops, *index);
+  return loops;
+}
+
+static void add_reading(Reading **readings, Reading reading)
+{
+  int routes = 0;
+  each (old, *readings)
+    routes += old->ref == reading.ref;
+  if (routes >= MOST_ROUTES)
+    reading.scope = scope_with_condition(loops_of(reading.scope), exists(reading.ref));
+  each (old, *readings)
+    if (covers(old, &reading))
+      return;
+  for (ptrdiff_t k = arrlen(*readings) - 1; k >= 0; k--)
+    if (covers(&reading, &(*readings)[k]))
+      arrdel(*readings, k);
+  arrput(*readings, reading);
+}
+
+static void add_within(Reading **readings, Scope outer, const Reading *more)
+{
+  each (reading, more)
+    add_reading(readings,
+                (Reading){scope_join(outer, reading->scope), reading->ref, reading->recorded});
+}
+
+static Reading *readings_of(Readings **known, Expr *e);
+
+/* What both branches read is read whatever the condition. */
+static void add_branches(Reading **readings, Expr *condition, const Reading *then,
+                         const Reading *otherwise)
+{
+  each (one, then)
+    each (other, otherwise)
+      if (covers(one, other) || covers(other, one))
+        add_reading(readings, covers(one, other) ? *other : *one);
+  for (int side = 0; side < 2; side++)
+    each (reading, side ? otherwise : then) {
+      bool common = false;
+      each (old, *readings)
+        common |= covers(old, reading);
+      Scope guard = scope_with_condition(NULL, side ? expr_not(condition) : condition);
+      if (!common)
+        add_reading(readings,
+                    (Reading){scope_join(guard, reading->scope), reading->ref, reading->recorded});
+    }
+}
+
+static bool may_have_gaps(const Expr *e)
+{
+  return e->op == OP_REF && e->variable->role == ROLE_INPUT && e->variable->type != TYPE_SIZE;
+}
+
+/* The element that missing() tests, or NULL. */
+static Expr *tested_element(const Expr *e)
+{
+  if (e->op != OP_CALL || e->function != FN_IS_NAN)
+    return NULL;
+  Expr *tested = e->args[0]->op == OP_RECORDED ? e->args[0]->args[0] : e->args[0];
+  return tested->op == OP_REF ? tested : NULL;
+}
+
+static Reading *find_readings(Readings **known, Expr *e)
+{
+  Reading *readings = NULL;
+  const Expr *tested = tested_element(e);
+  if (e->op == OP_SELECT || e->op == OP_AND || e->op == OP_OR) {
+    add_within(&readings, NULL, readings_of(known, e->args[0]));
+    Reading *then = e->op == OP_OR ? NULL : readings_of(known, e->args[1]);
+    Reading *otherwise = e->op == OP_AND ? NULL : readings_of(known, arrlast(e->args));
+    add_branches(&readings, e->args[0], then, otherwise);
+  } else if (expr_is_binder(e)) {
+    add_within(&readings, NULL, readings_of(known, e->index->lo));
+    add_within(&readings, NULL, readings_of(known, e->index->hi));
+    add_within(&readings, scope_with_index(NULL, e->index), readings_of(known, e->args[0]));
+  } else {
+    each (arg, (tested ? tested : e)->args)
+      add_within(&readings, NULL, readings_of(known, *arg));
+  }
+  if (may_have_gaps(e))
+    add_reading(&readings, (Reading){NULL, e, false});
+  each (reading, readings)
+    reading->recorded |= e->op == OP_RECORDED;
+  return readings;
+}
+
+static Reading *readings_of(Readings **known, Expr *e)
+{
+  if (!e->reads)
+    return NULL;
+  if (hmgeti(*known, e) < 0) {
+    Reading *readings = find_readings(known, e);
+    hmput(*known, e, readings);
+  }
+  return hmget(*known, e);
+}
+
+/* Whether the loops run over every element of the variable, and nothing else. */
+static bool sweeps_all(const Reach *reach, const Variable *variable)
+{
+  if (arrlen(reach->scope) != variable_rank(variable))
+    return false;
+  each (level, reach->scope) {
+    int axes = 0;
+    for (int k = 0; level->index && k < variable_rank(variable); k++)
+      axes += reach->indices[k] == expr_index(level->index) &&
+              level->index->lo == variable->axes[k].lo && level->index->hi == variable->axes[k].hi;
+    if (axes != 1)
+      return false;
+  }
+  return true;
+}
+
+static Span place_of_reading(const Statement *statement, const Variable *variable)
+{
+  each (use, statement->uses)
+    if (use->variable == variable && !use->may_be_missing)
+      return use->span;
+  return statement->span;
+}
+
+/* Stands for "no element is missing" among the conditions that are known. */
+static Condition completeness(const Variable *variable)
+{
+  return (Condition){.holds = expr_text(variable->name)};
+}
+
+static bool is_complete(const Checks *checks, const Variable *variable)
+{
+  each (known, checks->known)
+    if (known->holds == completeness(variable).holds)
+      return true;
+  return false;
+}
+
+/* `filled` marks the elements that are imputed if they are missing, or is NULL. */
+static void check_reading(Checks *checks, Scope scope, Expr *ref, Variable *filled)
+{
+  Variable *variable = ref->variable;
+  if (is_complete(checks, variable))
+    return;
+  const Reach reach = reach_on_axes(reach_of(checks->frame, scope, ref->args), variable->axes);
+  const Span span = place_of_reading(checks->statement, variable);
+  if (!filled && sweeps_all(&reach, variable)) {
+    Expr **args = checks_place(checks, span);
+    arrput(args, expr_text(variable->name));
+    Step *call = NULL;
+    steps_call(&call, NULL, "bsm_check_complete", args);
+    checks_put(checks, NULL, call);
+    (void)checks_learn(checks, completeness(variable));
+    return;
+  }
+  Expr *holds = expr_not(expr_call1(FN_IS_NAN, expr_ref(variable, reach.indices)));
+  if (filled)
+    holds = expr_or(holds, expr_ref(filled, reach.indices));
+  checks_add(checks,
+             (Condition){reach.scope, holds, span,
+                         format("the model reads a missing value of '%s'", variable->name), NULL});
+}
+
+void gaps_check(Checks *checks, Scope scope, Expr *e, bool imputing)
+{
+  Readings *known = NULL;
+  each (reading, readings_of(&known, e)) {
+    const Slot *slot = imputing ? frame_slot(checks->frame, reading->ref->variable) : NULL;
+    if (slot && (reading->recorded || !slot->defined || reading->ref == checks->statement->target))
+      continue;
+    check_reading(checks, scope_join(scope, reading->scope), reading->ref,
+                  slot ? slot->defined : NULL);
+  }
+}
+
+Expr *gaps_among_observed(Expr *e)
+{
+  Readings *known = NULL;
+  Expr *any = expr_number(0);
+  each (reading, readings_of(&known, e))
+    if (reading->ref->variable->declaration->observed)
+      any = expr_or(any, scope_sum(reading->scope, expr_call1(FN_IS_NAN, reading->ref)));
+  return any;
+}

@@ -1,0 +1,437 @@
+/* Writes `prepare`, which finds the sizes of arrays and checks all that depends on data alone.
+ *
+ * Nothing may be read before it is known to be in range. So values named from data come first, in
+ * order; then what every other statement reads of them; then the shapes of the unknowns; and last
+ * the uses of those, missing values, and the domains of distributions. */
+#include <math.h>
+
+#include "algebra/print.h"
+#include "algebra/simplify.h"
+#include "kernels/checks.h"
+
+typedef struct {
+  const void *key;
+  bool value;
+} Set;
+
+typedef struct {
+  Plain *plain;
+  Checks checks;
+  Set *done; /* variables that have their shapes, and uses and statements that are checked */
+} Preparation;
+
+/* True the first time. */
+static bool claim(Preparation *preparation, const void *thing)
+{
+  if (hmgeti(preparation->done, thing) >= 0)
+    return false;
+  hmput(preparation->done, thing, true);
+  return true;
+}
+
+static Variable *kept_field(const Kept *kept, const Expr *value)
+{
+  each (entry, kept)
+    if (entry->value == value)
+      return entry->field;
+  return NULL;
+}
+
+Variable *prepare_size(const Plain *plain, Expr *end)
+{
+  if (end->op == OP_REF && end->variable->type == TYPE_SIZE && expr_arity(end) == 0)
+    return end->variable;
+  return kept_field(plain->sizes, end);
+}
+
+static Expr *bound_of(const Slot *slot, bool upper)
+{
+  Expr *bound = upper ? slot->value->upper : slot->value->lower;
+  return bound ? bound : expr_number(upper ? INFINITY : -INFINITY);
+}
+
+Variable *prepare_bound(const Plain *plain, const Slot *slot, bool upper)
+{
+  return kept_field(plain->bounds, bound_of(slot, upper));
+}
+
+/* Variables share the field of a number, so that is named for its value. */
+static const char *field_name(const Expr *value, const char *kind, const char *otherwise)
+{
+  if (value->op != OP_NUMBER || value->number != floor(value->number))
+    return otherwise;
+  return format("%s_%s%s", kind, value->number < 0 ? "minus_" : "",
+                print_number(fabs(value->number)));
+}
+
+static void keep(Preparation *preparation, Kept **kept, Expr *value, const char *name, Type type)
+{
+  Variable *field = variable_new(name, STORE_DATA, type, NULL);
+  arrput(*kept, ((Kept){value, field}));
+  Step *steps = NULL;
+  steps_set(&steps, expr_ref(field, NULL), value);
+  checks_put(&preparation->checks, NULL, steps);
+}
+
+static void keep_size(Preparation *preparation, Expr *end, const char *name)
+{
+  if (!prepare_size(preparation->plain, end))
+    keep(preparation, &preparation->plain->sizes, end, field_name(end, "index", name), TYPE_SIZE);
+}
+
+static void keep_bound(Preparation *preparation, const Slot *slot, bool upper)
+{
+  Expr *bound = bound_of(slot, upper);
+  const char *name = format("%s_%s", slot->variable->name, upper ? "upper" : "lower");
+  if (!prepare_bound(preparation->plain, slot, upper))
+    keep(preparation, &preparation->plain->bounds, bound, field_name(bound, "bound", name),
+         TYPE_REAL);
+}
+
+static bool is_observed_name(const Variable *variable)
+{
+  return variable->role == ROLE_NAMED && variable->declaration->observed;
+}
+
+/* Finds a variable's axes, and which of its elements exist. */
+static void settle(Preparation *preparation, const Variable *variable)
+{
+  const Slot *slot = frame_slot(preparation->plain->frame, variable);
+  if (!slot || !claim(preparation, variable))
+    return;
+  checks_section(&preparation->checks, format("The shape of %s.", variable->name));
+  each (axis, variable->axes) {
+    keep_size(preparation, axis->lo, format("%s_first", variable->name));
+    keep_size(preparation, axis->hi, format("%s_last", variable->name));
+  }
+  if (slot->defined && !is_observed_name(variable))
+    elements_mark(&preparation->checks, variable,
+                  variable->role == ROLE_NAMED ? STATEMENT_DEFINE : STATEMENT_SAMPLE,
+                  slot->defined);
+}
+
+/* The ends of a loop must be there, and be whole, before anything runs it. */
+static void check_loops(Preparation *preparation, Scope scope)
+{
+  Checks *checks = &preparation->checks;
+  Scope outer = NULL;
+  each (level, scope) {
+    if (level->index ? expr_index(level->index)->varies : level->condition->varies)
+      return;
+    each (end, level->index ? EXPRS(level->index->lo, level->index->hi) : NULL) {
+      if ((*end)->varies)
+        return;
+      gaps_check(checks, outer, *end, arrlen(outer) >= arrlen(checks->statement->scope));
+      if (!(*end)->whole)
+        checks_add(
+            checks,
+            (Condition){outer,
+                        expr_equal(expr_sub(*end, expr_call1(FN_FLOOR, *end)), expr_number(0)),
+                        checks->statement->span,
+                        "the end of a range must be a whole number, but this is {}", EXPRS(*end)});
+    }
+    outer = level->index ? scope_with_index(outer, level->index)
+                         : scope_with_condition(outer, level->condition);
+  }
+}
+
+static void check_shapes(Checks *checks, const Condition *shapes)
+{
+  each (shape, shapes) {
+    Condition condition = *shape;
+    condition.scope = reach_of(checks->frame, shape->scope, NULL).scope;
+    condition.holds = simplify(shape->holds);
+    if (!condition.holds->varies)
+      checks_add(checks, condition);
+  }
+}
+
+static bool is_settled(Preparation *preparation, const Use *use)
+{
+  return !use->variable || use->variable->role == ROLE_INPUT ||
+         hmgeti(preparation->done, (const void *)use->variable) >= 0;
+}
+
+static bool use_varies(const Frame *frame, const Use *use)
+{
+  const Reach reach = reach_of(frame, use->scope, use->indices);
+  return reach_varies(&reach);
+}
+
+/* The left side of an unknown's own statement is in range and defined by construction. */
+static bool defines(const Statement *statement, const Use *use)
+{
+  return statement->target && use->variable == statement->target->variable &&
+         use->variable->role == ROLE_UNKNOWN && use->may_be_missing;
+}
+
+static void check_use(Preparation *preparation, const Use *use)
+{
+  Checks *checks = &preparation->checks;
+  check_loops(preparation, use->scope);
+  elements_check_range(checks, preparation->plain, use);
+  const Slot *slot = use->variable ? frame_slot(checks->frame, use->variable) : NULL;
+  if (slot && slot->defined && !use->variable->declaration->observed)
+    elements_check_defined(checks, use, slot->defined);
+}
+
+/* Checks each use whose turn has come. Those that depend on unknowns wait until the `last` round.
+ */
+static void check_uses(Preparation *preparation, const Statement *statement, bool last)
+{
+  Checks *checks = &preparation->checks;
+  checks_turn_to(checks, statement);
+  each (use, statement->uses) {
+    const bool ready = last || (is_settled(preparation, use) && !use_varies(checks->frame, use));
+    if (ready && !defines(statement, use) && claim(preparation, use))
+      check_use(preparation, use);
+  }
+  check_loops(preparation, statement->scope);
+}
+
+static void check_placing(Checks *checks, const Statement *statement)
+{
+  Scope outer = NULL;
+  each (level, statement->scope) {
+    if (!level->index)
+      gaps_check(checks, outer, level->condition, false);
+    outer = level->index ? scope_with_index(outer, level->index)
+                         : scope_with_condition(outer, level->condition);
+  }
+  each (index, statement->target ? statement->target->args : NULL)
+    if (!statement->event)
+      gaps_check(checks, statement->scope, *index, false);
+}
+
+static bool names_data(const Statement *statement)
+{
+  if (statement->kind != STATEMENT_DEFINE)
+    return false;
+  const Variable *variable = statement->target->variable;
+  bool fixed = true;
+  each (other, variable->declaration->statements)
+    fixed &= (*other)->kind != STATEMENT_DEFINE || !(*other)->value->varies;
+  return fixed;
+}
+
+static bool is_stored_in_data(const Statement *statement)
+{
+  return statement->kind == STATEMENT_DEFINE && statement->target->variable->declaration->stored &&
+         statement->target->variable->storage == STORE_DATA;
+}
+
+static void store_value(Step **steps, const Statement *statement, void *context)
+{
+  (void)context;
+  if (is_stored_in_data(statement))
+    steps_set(steps, statement->target, statement->value);
+}
+
+/* The first round of checks on a statement: all that its left side and its loops rest on. */
+static void open_statement(Preparation *preparation, const Statement *statement)
+{
+  check_uses(preparation, statement, false);
+  if (!claim(preparation, statement))
+    return;
+  check_shapes(&preparation->checks, statement->shapes);
+  check_placing(&preparation->checks, statement);
+}
+
+static void prepare_named_data(Preparation *preparation, const Group *group)
+{
+  Checks *checks = &preparation->checks;
+  each (statement, group->statements) {
+    const Variable *variable = (*statement)->target->variable;
+    each (other, variable->declaration->statements)
+      if ((*other)->kind == STATEMENT_DEFINE)
+        open_statement(preparation, *other);
+    settle(preparation, variable);
+  }
+  each (statement, group->statements) {
+    check_uses(preparation, *statement, false);
+    if (is_stored_in_data(*statement))
+      gaps_check(checks, (*statement)->scope, (*statement)->value, false);
+  }
+  if (group->recurrence)
+    elements_check_order(checks, group);
+  Step *steps = NULL;
+  frame_run_group(&steps, group, store_value, NULL);
+  checks_turn_to(checks, group->statements[0]);
+  checks_put(checks, NULL, steps);
+}
+
+static bool is_named_data(const Group *group)
+{
+  each (statement, group->statements)
+    if (!names_data(*statement))
+      return false;
+  return true;
+}
+
+/* A value named from data and then observed is marked twice over: where it is defined, to check
+ * its uses, and where it is observed, for the runtime. */
+static void check_observed_name(Preparation *preparation, const Slot *slot)
+{
+  Checks *checks = &preparation->checks;
+  const Variable *variable = slot->variable;
+  Variable *named =
+      variable_new(format("%s_named", variable->name), STORE_DATA, TYPE_INT, variable->axes);
+  elements_mark(checks, variable, STATEMENT_DEFINE, named);
+  elements_mark(checks, variable, STATEMENT_SAMPLE, slot->defined);
+  each (statement, checks->frame->model->statements) {
+    checks_turn_to(checks, *statement);
+    each (use, (*statement)->uses)
+      if (use->variable == variable)
+        elements_check_defined(checks, use, named);
+  }
+}
+
+static void check_gaps(Checks *checks, const Statement *statement)
+{
+  const Declaration *declaration =
+      statement->target ? statement->target->variable->declaration : NULL;
+  const bool seen_through =
+      statement->kind == STATEMENT_DEFINE && !declaration->stored && !declaration->reported;
+  if (statement->value && !seen_through)
+    gaps_check(checks, statement->scope, statement->value, true);
+  each (branch, statement->branches) {
+    Scope scope = scope_with_condition(statement->scope, branch->guard);
+    gaps_check(checks, statement->scope, branch->guard, true);
+    /* The conditions read each parameter plainly, which makes for the fewest checks. */
+    each (condition, branch->conditions)
+      each (shown, condition->shown)
+        if (arrlen(condition->scope) <= arrlen(scope))
+          gaps_check(checks, scope, *shown, true);
+    gaps_check(checks, scope, branch->log_density, true);
+  }
+}
+
+static bool scope_varies(Scope scope)
+{
+  each (level, scope)
+    if (level->index ? level->index->lo->varies || level->index->hi->varies
+                     : level->condition->varies)
+      return true;
+  return false;
+}
+
+/* Checks the parts of a condition that depend on data alone, at the rows that have no gap. */
+static void check_condition(Checks *checks, Condition condition)
+{
+  if (scope_varies(condition.scope))
+    return;
+  Expr **parts = NULL, *holds = expr_number(1);
+  checks_split(simplify(condition.holds), &parts);
+  each (part, parts)
+    if (!(*part)->varies)
+      holds = expr_and(holds, *part);
+  Expr *gaps = gaps_among_observed(holds);
+  each (level, condition.scope)
+    if (level->condition && frame_imputing(checks->frame, level->condition)->varies)
+      gaps = expr_or(gaps, gaps_among_observed(level->condition));
+  condition.holds = expr_or(holds, gaps);
+  checks_add(checks, condition);
+}
+
+/* The condition's scope, with the branch's guard after the statement's own levels. */
+static Scope guarded_scope(const Statement *statement, const Branch *branch, Scope scope)
+{
+  Scope guarded = scope_with_condition(statement->scope, simplify(branch->guard));
+  for (ptrdiff_t k = arrlen(statement->scope); k < arrlen(scope); k++)
+    if (scope[k].index)
+      guarded = scope_with_index(guarded, scope[k].index);
+    else if (scope[k].condition != branch->guard)
+      guarded = scope_with_condition(guarded, simplify(scope[k].condition));
+  return guarded;
+}
+
+static void check_conditions(Checks *checks, const Statement *statement)
+{
+  if (statement->kind == STATEMENT_REQUIRE)
+    check_condition(checks, (Condition){statement->scope, statement->value, statement->span,
+                                        "the data do not meet this requirement", NULL});
+  each (branch, statement->branches)
+    each (each_condition, branch->conditions) {
+      Condition condition = *each_condition;
+      condition.scope = guarded_scope(statement, branch, condition.scope);
+      check_condition(checks, condition);
+    }
+}
+
+/* These bounds are never simplified: everything else may take them for granted. */
+static void check_declared_bounds(Checks *checks, const Variable *variable)
+{
+  if (variable->role != ROLE_INPUT || variable->declaration->kind != INPUT_VALUE ||
+      variable->declaration->label_set || variable->type == TYPE_BOOL ||
+      (!variable->lower && !variable->upper))
+    return;
+  Expr **args = checks_place(checks, variable->span);
+  arrput(args, expr_text(variable->name));
+  arrput(args, variable->lower ? variable->lower : expr_number(-INFINITY));
+  arrput(args, variable->upper ? variable->upper : expr_number(INFINITY));
+  Step *call = NULL;
+  steps_call(&call, NULL, "bsm_check_bounds", args);
+  checks_put(checks, NULL, call);
+}
+
+static void check_declarations(Checks *checks)
+{
+  const Model *model = checks->frame->model;
+  checks_section(checks, "The declarations of the data.");
+  each (variable, model->variables)
+    check_declared_bounds(checks, *variable);
+  each (shape, model->shapes)
+    checks_add(checks, *shape);
+}
+
+static void check_statements(Preparation *preparation)
+{
+  Checks *checks = &preparation->checks;
+  const Frame *frame = checks->frame;
+  each (group, frame->model->schedule)
+    if (is_named_data(group))
+      prepare_named_data(preparation, group);
+  each (group, frame->model->schedule)
+    each (statement, group->statements)
+      open_statement(preparation, *statement);
+  each (slot, frame->slots)
+    settle(preparation, slot->variable);
+  each (group, frame->model->schedule) {
+    each (statement, group->statements)
+      check_uses(preparation, *statement, true);
+    if (group->recurrence && !is_named_data(group))
+      elements_check_order(checks, group);
+  }
+  each (slot, frame->slots)
+    if (is_observed_name(slot->variable) && slot->defined)
+      check_observed_name(preparation, slot);
+  each (statement, frame->model->statements) {
+    checks_turn_to(checks, *statement);
+    check_gaps(checks, *statement);
+    check_conditions(checks, *statement);
+  }
+}
+
+Procedure *prepare_write(Plain *plain)
+{
+  const Frame *frame = plain->frame;
+  Preparation preparation = {.plain = plain, .checks = {.frame = frame}};
+  Checks *checks = &preparation.checks;
+  check_declarations(checks);
+  check_statements(&preparation);
+  checks_section(checks, "The bounds of the variables.");
+  each (slot, frame->slots) {
+    keep_bound(&preparation, slot, false);
+    keep_bound(&preparation, slot, true);
+  }
+  each (normaliser, frame->normalisers)
+    normalise_compute(checks, normaliser);
+  fitted_compute(plain, &checks->steps);
+
+  Procedure *procedure = frame_procedure(frame, SECTION_LOADING, "prepare",
+                                         "Finds the sizes of arrays, and checks the data.");
+  arrput(procedure->parameters, frame->program->context);
+  procedure->steps = checks->steps;
+  procedure->cold = true;
+  return procedure;
+}
