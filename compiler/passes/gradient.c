@@ -1,0 +1,333 @@
+/* Reverses steps. A step that only adds to the returned total has weight 1, so its derivatives are
+ * taken on the spot, in the same pass. Other steps are reversed at the end of their block, and a
+ * reversed loop first recomputes what was private to each pass. */
+#include "passes/gradient.h"
+
+#include "algebra/derivative.h"
+#include "passes/adjoint.h"
+
+typedef struct {
+  Adjoints adjoints;
+  Variable *total;
+  VariableSet *scratch;
+  VariableSet *in_scope; /* locals */
+  VariableSet *cleared;  /* the variables whose adjoints some block sets to 0 */
+  int loop_depth;
+} Gradient;
+
+/* Which variables a block still has to write; all of them unless it is being recomputed. */
+typedef struct {
+  bool all;
+  VariableSet *only;
+} Kept;
+
+static Step *differentiate(Gradient *g, const Step *steps, Kept kept);
+
+/* The variable that a step writes. The calls of matrices.c take their result first. */
+static Expr *result_of(const Step *step)
+{
+  const bool by_address = step->kind == STEP_CALL && step->args && step->args[0]->op == OP_ADDRESS;
+  return by_address ? step->args[0]->args[0] : step->target;
+}
+
+static Expr *operand_of(const Step *step)
+{
+  return step->kind == STEP_CALL ? arrlast(step->args) : step->value;
+}
+
+static bool mark_active(Adjoints *a, const Step *steps)
+{
+  bool changed = false;
+  each (step, steps) {
+    changed |= mark_active(a, step->body);
+    changed |= mark_active(a, step->otherwise);
+    const Expr *result = result_of(step);
+    if (result && !set_has(a->active, result->variable) && adjoint_is_active(a, operand_of(step))) {
+      hmput(a->active, result->variable, true);
+      a->is_active = NULL;
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+static Variable *adjoint_variable(const Variable *variable)
+{
+  const Storage storage = variable->axes ? STORE_STATE : STORE_LOCAL;
+  return variable_new(format("%s_grad", variable->name), storage, TYPE_REAL, variable->axes);
+}
+
+static void clear(Step **steps, Variable *variable)
+{
+  static const char *const names[] = {"i", "j", "k", "l"};
+  Scope scope = NULL;
+  Expr **at = NULL;
+  for (int k = 0; k < variable_rank(variable); k++) {
+    const Axis *axis = &variable->axes[k];
+    Index *index = index_unique(index_new(names[k % 4], axis->lo, axis->hi));
+    scope = scope_with_index(scope, index);
+    arrput(at, expr_index(index));
+  }
+  Step *body = NULL;
+  steps_set(&body, expr_ref(variable, at), expr_number(0));
+  steps_within(steps, scope, LOOP_ANY_ORDER, body);
+}
+
+/* What belongs to one pass of a block. */
+
+typedef struct {
+  Gradient *g;
+  const Index *index; /* of a loop; NULL for a branch */
+  VariableSet *found;
+} Private;
+
+static void find_private(Expr *ref, int use, void *context)
+{
+  Private *p = context;
+  Variable *variable = ref->variable;
+  const bool is_local = variable->storage == STORE_LOCAL && !set_has(p->g->in_scope, variable);
+  const bool is_scratch =
+      p->index && set_has(p->g->scratch, variable) && !expr_has_index(ref, p->index);
+  if (use == USE_SET && (is_local || is_scratch))
+    hmput(p->found, variable, true);
+}
+
+static VariableSet *private_to(Gradient *g, const Step *step)
+{
+  Private p = {g, step->index, NULL};
+  effects_visit(step, find_private, &p);
+  return p.found;
+}
+
+static bool only_adds_to_total(Gradient *g, const Step *step)
+{
+  VariableSet *written = NULL, *private = private_to(g, step);
+  effects_collect(step, USE_SET | USE_ADD, &written);
+  for (int k = 0; k < hmlen(written); k++)
+    if (written[k].key != g->total && !set_has(private, written[k].key))
+      return false;
+  return true;
+}
+
+static void append_kept(Step **steps, const Step *step, Kept kept)
+{
+  const Expr *result = result_of(step);
+  Step copy = *step;
+  if (!kept.all) {
+    copy.body = copy.otherwise = NULL;
+    each (inner, step->body)
+      append_kept(&copy.body, inner, kept);
+    each (inner, step->otherwise)
+      append_kept(&copy.otherwise, inner, kept);
+  }
+  if (kept.all || copy.body || copy.otherwise || (result && set_has(kept.only, result->variable)))
+    arrput(*steps, copy);
+}
+
+/* A loop or an `if`, with each of its blocks differentiated. */
+static Step differentiate_within(Gradient *g, const Step *step, Kept kept)
+{
+  Step result = *step;
+  g->loop_depth += step->kind == STEP_LOOP;
+  Step *body = differentiate(g, step->body, kept);
+  result.otherwise = differentiate(g, step->otherwise, kept);
+  g->loop_depth -= step->kind == STEP_LOOP;
+  result.body = NULL;
+  VariableSet *private = private_to(g, step);
+  for (int k = 0; k < hmlen(private); k++) {
+    Variable *variable = private[k].key;
+    if (variable->axes && set_has(g->adjoints.active, variable) && !set_has(g->cleared, variable)) {
+      hmput(g->cleared, variable, true);
+      clear(&result.body, hmget(g->adjoints.adjoints, variable));
+    }
+  }
+  steps_append(&result.body, body);
+  return result;
+}
+
+static Expr *renamed(Expr *e, void *context)
+{
+  return expr_replace_all(e, context);
+}
+
+static void reverse_block(Gradient *g, Step **steps, const Step *step)
+{
+  VariableSet *private = private_to(g, step);
+  Step *reversed = NULL;
+  arrput(reversed, differentiate_within(g, step, (Kept){.only = private}));
+  if (step->kind == STEP_LOOP && step->order != LOOP_ANY_ORDER)
+    reversed->order = step->order == LOOP_ASCENDING ? LOOP_DESCENDING : LOOP_ASCENDING;
+  /* The recomputed locals are new variables, since loops may be fused later. */
+  ExprMap *locals = NULL;
+  for (int k = 0; k < hmlen(private); k++) {
+    Variable *old = private[k].key;
+    if (!old->axes)
+      hmput(locals, expr_ref(old, NULL),
+            expr_ref(variable_new(old->name, STORE_LOCAL, old->type, NULL), NULL));
+  }
+  steps_append(steps, locals ? steps_map(reversed, renamed, locals) : reversed);
+}
+
+static void reverse_assignment(Gradient *g, Step **steps, const Step *step)
+{
+  Adjoints *a = &g->adjoints;
+  if (!adjoint_is_active(a, step->value))
+    return;
+  const Variable *variable = step->target->variable;
+  Weight weight = {expr_number(1), adjoint_of(a, step->target)};
+  /* Nothing may have used the value, and a table can hold elements that mean nothing. */
+  const bool is_table = variable->axes && variable->role == ROLE_INTERNAL;
+  if (step->value->op != OP_REF && (is_table || !adjoint_is_smooth(a, step->value)))
+    weight.guard = expr_not(expr_equal(weight.amount, expr_number(0)));
+  adjoint_spread(a, steps, step->value, step->kind == STEP_SET ? step->target : NULL, weight,
+                 g->loop_depth > 0);
+}
+
+static Expr *adjoint_address(Gradient *g, const Expr *address)
+{
+  return expr_make(OP_ADDRESS, EXPRS(adjoint_of(&g->adjoints, address->args[0])));
+}
+
+static void reverse_call(Gradient *g, Step **steps, const Step *step)
+{
+  Expr *result = step->args[0], *rows = step->args[1], *matrix = step->args[2];
+  steps_call(steps, NULL, format("%s_adjoint", step->text),
+             EXPRS(adjoint_address(g, matrix), rows, result, adjoint_address(g, result)));
+}
+
+static Step *reverse(Gradient *g, const Step *step)
+{
+  Step *steps = NULL;
+  const Expr *result = result_of(step);
+  if (step->kind == STEP_LOOP || step->kind == STEP_IF)
+    reverse_block(g, &steps, step);
+  else if (result && result->variable == g->total)
+    adjoint_spread(&g->adjoints, &steps, step->value, NULL,
+                   (Weight){expr_number(1), expr_number(1)}, g->loop_depth > 0);
+  else if (result && set_has(g->adjoints.active, result->variable))
+    (step->kind == STEP_CALL ? reverse_call : reverse_assignment)(g, &steps, step);
+  return steps;
+}
+
+/* Brings a local into scope at its first assignment, and its adjoint with it. */
+static bool declare(Gradient *g, Step **steps, const Step *step)
+{
+  Variable *variable = step->kind == STEP_SET ? step->target->variable : NULL;
+  if (!variable || variable->storage != STORE_LOCAL || set_has(g->in_scope, variable))
+    return false;
+  hmput(g->in_scope, variable, true);
+  if (variable != g->total && set_has(g->adjoints.active, variable)) {
+    Variable *adjoint = adjoint_variable(variable);
+    hmput(g->adjoints.adjoints, variable, adjoint);
+    clear(steps, adjoint);
+  }
+  return true;
+}
+
+static Step *differentiate(Gradient *g, const Step *steps, Kept kept)
+{
+  Step *forward = NULL, **backward = NULL;
+  Variable **declared = NULL;
+  each (step, steps) {
+    const bool is_block = step->kind == STEP_LOOP || step->kind == STEP_IF;
+    if (is_block && only_adds_to_total(g, step)) {
+      const Step fused = differentiate_within(g, step, kept);
+      arrput(forward, fused);
+      continue;
+    }
+    append_kept(&forward, step, kept);
+    if (declare(g, &forward, step))
+      arrput(declared, step->target->variable);
+    Step *reversed = reverse(g, step);
+    if (step->target && step->target->variable == g->total)
+      steps_append(&forward, reversed);
+    else
+      arrput(backward, reversed);
+  }
+  while (arrlen(backward) > 0)
+    steps_append(&forward, arrpop(backward));
+  each (variable, declared)
+    (void)hmdel(g->in_scope, *variable);
+  return forward;
+}
+
+/* softplus, log_add and their derivatives, all from exp(-|x|). */
+
+static Expr *decay(Expr *x)
+{
+  if (x->op == OP_MUL && expr_is(x->args[0], -1))
+    x = expr_neg(x);
+  return expr_call1(FN_EXP, expr_neg(expr_call1(FN_ABS, x)));
+}
+
+static Expr *share_exponential(Expr *e, void *context)
+{
+  (void)context;
+  if (e->op != OP_CALL)
+    return e;
+  Expr *x = e->args[0], *zero = expr_number(0);
+  switch (e->function) {
+  case FN_SOFTPLUS: return expr_add(expr_call2(FN_MAX, zero, x), expr_call1(FN_LOG1P, decay(x)));
+  case FN_INV_LOGIT:
+    return expr_mul(expr_select(expr_less(zero, x), expr_number(1), decay(x)),
+                    expr_power(expr_plus(decay(x), 1), -1));
+  case FN_LOG_ADD:
+    return expr_add(expr_call2(FN_MAX, x, e->args[1]),
+                    expr_call1(FN_LOG1P, decay(derivative_gap(x, e->args[1]))));
+  default: return e;
+  }
+}
+
+static Expr *share_exponentials(Expr *e, void *context)
+{
+  return expr_transform(e, share_exponential, context);
+}
+
+static bool find_difference(Expr *e, void *context)
+{
+  *(bool *)context |= e->op == OP_CALL && e->function == FN_LOG_SUBTRACT;
+  return true;
+}
+
+static Expr *note_differences(Expr *e, void *context)
+{
+  expr_walk(e, find_difference, context);
+  return e;
+}
+
+static void find_adjoints(Gradient *g, const Procedure *procedure)
+{
+  Adjoints *a = &g->adjoints;
+  each (argument, procedure->gradient) {
+    hmput(a->active, argument->variable, true);
+    hmput(a->adjoints, argument->variable, argument->companion);
+  }
+  while (mark_active(a, procedure->steps))
+    continue;
+  for (int k = 0; k < hmlen(a->active); k++) {
+    Variable *variable = a->active[k].key;
+    if (variable->storage != STORE_LOCAL && hmgeti(a->adjoints, variable) < 0)
+      hmput(a->adjoints, variable, adjoint_variable(variable));
+  }
+  (void)steps_map(procedure->steps, note_differences, &a->doubts_data);
+}
+
+void gradient_add(Procedure *procedure, VariableSet *scratch)
+{
+  const Step ending = arrpop(procedure->steps);
+  Gradient g = {.total = ending.value->variable, .scratch = scratch};
+  find_adjoints(&g, procedure);
+  Step *body = differentiate(&g, procedure->steps, (Kept){.all = true});
+  procedure->steps = NULL;
+  for (int k = 0; k < hmlen(g.adjoints.active); k++) {
+    Variable *variable = g.adjoints.active[k].key;
+    if (variable->storage != STORE_LOCAL && !set_has(g.cleared, variable))
+      clear(&procedure->steps, hmget(g.adjoints.adjoints, variable));
+  }
+  each (step, body)
+    if (step->kind == STEP_LOOP && !procedure->cold)
+      step->body = steps_map(step->body, share_exponentials, NULL);
+  steps_append(&procedure->steps, body);
+  arrput(procedure->steps, ending);
+  procedure->gradient = NULL;
+}

@@ -1,0 +1,199 @@
+/* Computes whole arrays into tables, by the runtime's calls or by recurrences. */
+#include <math.h>
+
+#include "passes/hoister.h"
+#include "passes/names.h"
+
+static Expr *element1(Expr *vector, Expr *row)
+{
+  return expr_make(OP_ELEMENT, EXPRS(vector, row));
+}
+
+static Expr *element2(Expr *matrix, Expr *row, Expr *column)
+{
+  return expr_make(OP_ELEMENT, EXPRS(matrix, row, column));
+}
+
+static Expr *reduce(Expr *e, void *context)
+{
+  (void)context;
+  if (e->op != OP_LOG_DET && e->op != OP_MAHALANOBIS)
+    return e;
+  Expr *factor = expr_make(OP_CHOLESKY, EXPRS(arrlast(e->args)));
+  Index *index = index_apart(index_new("row", expr_number(1), expr_rows(factor)), &e, 1);
+  Expr *row = expr_index(index);
+  if (e->op == OP_LOG_DET)
+    return expr_scaled(2, expr_sum(index, expr_call1(FN_LOG, element2(factor, row, row))));
+  Expr *solved = expr_make(OP_SOLVE, EXPRS(factor, e->args[0]));
+  return expr_sum(index, expr_power(element1(solved, row), 2));
+}
+
+Expr *matrices_reduce(Expr *e)
+{
+  return expr_transform(e, reduce, NULL);
+}
+
+bool matrix_is_whole(const Expr *e)
+{
+  return e->op >= OP_ARRAY && e->op <= OP_SOLVE_TRANSPOSED;
+}
+
+static bool is_vector(const Expr *array)
+{
+  return array->op == OP_ARRAY ? !matrix_is_whole(array->args[0])
+                               : array->op == OP_SOLVE || array->op == OP_SOLVE_TRANSPOSED;
+}
+
+/* A vector or square matrix in a variable. A matrix whose size changes has a single axis, so that
+ * its rows stay adjacent. */
+typedef struct {
+  Expr *first, *rows;
+} Table;
+
+static bool is_flat(Expr *rows)
+{
+  return !is_fixed_range(rows, rows);
+}
+
+static Expr *cell(Table table, Expr *row, Expr *column)
+{
+  Expr **at = expr_list(table.first->args, arrlenu(table.first->args));
+  if (!column) {
+    arrlast(at) = row;
+  } else if (is_flat(table.rows)) {
+    arrlast(at) = expr_add(expr_mul(expr_plus(row, -1), table.rows), column);
+  } else {
+    at[arrlen(at) - 2] = row;
+    arrlast(at) = column;
+  }
+  return expr_ref(table.first->variable, at);
+}
+
+static Table table_new(Hoister *h, Expr *array, const Site *site)
+{
+  Expr *rows = expr_rows(array);
+  const bool flat = !is_vector(array) && is_flat(rows);
+  const Axis axis = site_axis_for(h, flat ? expr_mul(rows, rows) : rows);
+  Axis *axes = NULL;
+  arrput(axes, axis);
+  if (!is_vector(array) && !flat)
+    arrput(axes, axis);
+  return (Table){site_variable(site, name_for(array), TYPE_REAL, axes), rows};
+}
+
+static Step *loop_of(Index *index, LoopOrder order, Step *body)
+{
+  Step *steps = NULL;
+  steps_loop(&steps, index, order, body);
+  return steps;
+}
+
+static Step *assignment(Expr *target, Expr *value)
+{
+  Step *steps = NULL;
+  steps_set(&steps, target, value);
+  return steps;
+}
+
+static Step *copy_steps(const Hoister *h, Table table, Expr *array)
+{
+  Index *row = block_fresh_index(h, "row", expr_number(1), table.rows);
+  Index *column = block_fresh_index(h, "column", expr_number(1), table.rows);
+  Expr *r = expr_index(row), *c = expr_index(column);
+  if (is_vector(array))
+    return loop_of(row, LOOP_ANY_ORDER, assignment(cell(table, r, NULL), element1(array, r)));
+  return loop_of(
+      row, LOOP_ANY_ORDER,
+      loop_of(column, LOOP_ANY_ORDER, assignment(cell(table, r, c), element2(array, r, c))));
+}
+
+static Step *solve_steps(const Hoister *h, Table x, Expr *array)
+{
+  const bool forward = array->op == OP_SOLVE;
+  Expr *factor = array->args[0], *one = expr_number(1);
+  Index *row = block_fresh_index(h, "row", one, x.rows);
+  Expr *r = expr_index(row);
+  Index *column = forward ? block_fresh_index(h, "column", one, expr_plus(r, -1))
+                          : block_fresh_index(h, "column", expr_plus(r, 1), x.rows);
+  Expr *c = expr_index(column);
+  Expr *entry = forward ? element2(factor, r, c) : element2(factor, c, r);
+  Expr *rest =
+      expr_sub(element1(array->args[1], r), expr_sum(column, expr_mul(entry, cell(x, c, NULL))));
+  Expr *value = expr_mul(rest, expr_power(element2(factor, r, r), -1));
+  return loop_of(row, forward ? LOOP_ASCENDING : LOOP_DESCENDING,
+                 assignment(cell(x, r, NULL), value));
+}
+
+/* The matrix at (r, c), less what the factor's columns before c account for. */
+static Expr *remainder_at(const Hoister *h, Table factor, Expr *matrix, Expr *r, Expr *c)
+{
+  Index *before = block_fresh_index(h, "before", expr_number(1), expr_plus(c, -1));
+  Expr *b = expr_index(before);
+  return expr_sub(element2(matrix, r, c),
+                  expr_sum(before, expr_mul(cell(factor, r, b), cell(factor, c, b))));
+}
+
+static Step *cholesky_steps(const Hoister *h, Table factor, Expr *matrix)
+{
+  Index *column = block_fresh_index(h, "column", expr_number(1), factor.rows);
+  Expr *c = expr_index(column), *zero = expr_number(0);
+  Index *row = block_fresh_index(h, "row", expr_plus(c, 1), factor.rows);
+  Expr *r = expr_index(row);
+  Step *body = NULL, *below = NULL;
+  Expr *pivot = steps_let(&body, "pivot", remainder_at(h, factor, matrix, c, c));
+  steps_set(&body, cell(factor, c, c),
+            expr_select(expr_less(zero, pivot), expr_power(pivot, 0.5), expr_number(NAN)));
+  steps_set(&below, cell(factor, r, c),
+            expr_mul(remainder_at(h, factor, matrix, r, c), expr_power(cell(factor, c, c), -1)));
+  steps_set(&below, cell(factor, c, r), zero);
+  steps_loop(&body, row, LOOP_ASCENDING, below);
+  return loop_of(column, LOOP_ASCENDING, body);
+}
+
+static Step *call_steps(const char *symbol, Table result, Expr *matrix)
+{
+  Step *steps = NULL;
+  steps_call(&steps, NULL, symbol,
+             EXPRS(expr_make(OP_ADDRESS, EXPRS(result.first)), result.rows, matrix));
+  return steps;
+}
+
+static Step *array_steps(const Hoister *h, Table table, Expr *array)
+{
+  switch (array->op) {
+  case OP_ARRAY: return copy_steps(h, table, array);
+  case OP_INVERSE: return call_steps("bsm_inverse", table, array->args[0]);
+  case OP_CHOLESKY:
+    /* A call would take one point of a batch at a time. */
+    return h->procedure->batch ? cholesky_steps(h, table, array->args[0])
+                               : call_steps("bsm_cholesky", table, array->args[0]);
+  default: return solve_steps(h, table, array);
+  }
+}
+
+static Expr *fill_array(Hoister *h, Expr *array, const Site *site, void *context)
+{
+  (void)context;
+  const Table table = table_new(h, array, site);
+  site_open_loops(site);
+  hoist_steps(h, array_steps(h, table, array));
+  site_close_loops(site);
+  return table.first;
+}
+
+Expr *matrix_place(Hoister *h, Expr *array)
+{
+  const Site site = site_find(h, array, COST_DIVISION, NULL);
+  Expr *first = site.hoister && !site.indices && !array->free && !block_enclosing_loop(site.block)
+                    ? NULL
+                    : gather_place(h, array, fill_array);
+  return first ? first
+               : site_define(h, site.hoister ? site : site_here(h), array, fill_array, NULL);
+}
+
+Expr *matrix_element(Hoister *h, Expr *element)
+{
+  const Table table = {matrix_place(h, element->args[0]), expr_rows(element->args[0])};
+  Expr *row = place(h, element->args[1]);
+  return cell(table, row, expr_arity(element) > 2 ? place(h, element->args[2]) : NULL);
+}

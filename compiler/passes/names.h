@@ -1,0 +1,10 @@
+/* Names for temporaries, from what they hold. */
+#ifndef BSMC_NAMES_H
+#define BSMC_NAMES_H
+
+#include "algebra/expr.h"
+
+/* Such as log_sigma or sum_y. Printers make it unique. */
+const char *name_for(Expr *e);
+
+#endif

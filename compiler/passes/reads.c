@@ -1,0 +1,46 @@
+/* Range checks for reads that have been moved. */
+#include "passes/reads.h"
+
+#include "algebra/range.h"
+#include "algebra/substitute.h"
+
+void reads_require(Expr ***conditions, Expr *lo, Expr *value, Expr *hi)
+{
+  if (!range_at_most(lo, value))
+    arrput(*conditions, expr_less_equal(lo, value));
+  if (!range_at_most(value, hi))
+    arrput(*conditions, expr_less_equal(value, hi));
+}
+
+Expr **reads_conditions(Expr *read)
+{
+  Expr **conditions = NULL;
+  for (int k = read->op == OP_ELEMENT; k < expr_arity(read); k++) {
+    const Axis axis = read->op == OP_REF
+                          ? read->variable->axes[k]
+                          : (Axis){.lo = expr_number(1), .hi = expr_rows(read->args[0])};
+    reads_require(&conditions, axis.lo, read->args[k], axis.hi);
+  }
+  return conditions;
+}
+
+Expr *reads_all(Expr **conditions)
+{
+  Expr *all = expr_number(1);
+  each (condition, conditions)
+    all = expr_and(all, *condition);
+  return all;
+}
+
+static Expr *check(Expr *e, void *context)
+{
+  (void)context;
+  if (e->op != OP_REF && e->op != OP_ELEMENT)
+    return e;
+  return expr_select(reads_all(reads_conditions(e)), e, expr_number(0));
+}
+
+Expr *reads_checked(Expr *e)
+{
+  return expr_transform(e, check, NULL);
+}

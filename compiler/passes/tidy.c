@@ -1,0 +1,121 @@
+/* Drops what nothing reads, and zeros that are only added to. */
+#include "passes/tidy.h"
+
+#include "passes/effects.h"
+
+static Step *reversed(Step *steps)
+{
+  Step *result = NULL;
+  while (arrlen(steps) > 0)
+    arrput(result, arrpop(steps));
+  return result;
+}
+
+static Step *used_steps(const Step *steps, VariableSet **read);
+
+/* A loop's earlier steps can read what its later ones wrote. */
+static Step *used_in_loop(const Step *body, VariableSet **read)
+{
+  for (;;) {
+    const ptrdiff_t before = hmlen(*read);
+    Step *used = used_steps(body, read);
+    if (hmlen(*read) == before)
+      return used;
+  }
+}
+
+static bool is_used(Step *step, VariableSet **read)
+{
+  switch (step->kind) {
+  case STEP_SET:
+  case STEP_ADD:
+    return step->target->variable->storage != STORE_LOCAL || set_has(*read, step->target->variable);
+  case STEP_IF:
+    step->body = used_steps(step->body, read);
+    step->otherwise = used_steps(step->otherwise, read);
+    return step->body || step->otherwise;
+  case STEP_LOOP: step->body = used_in_loop(step->body, read); return step->body != NULL;
+  case STEP_WHILE:
+    effects_collect(&(Step){.value = step->value}, USE_READ, read);
+    step->body = used_in_loop(step->body, read);
+    return true;
+  default: return true;
+  }
+}
+
+static Step *used_steps(const Step *steps, VariableSet **read)
+{
+  Step *used = NULL;
+  for (ptrdiff_t k = arrlen(steps) - 1; k >= 0; k--) {
+    Step step = steps[k];
+    if (!is_used(&step, read))
+      continue;
+    arrput(used, step);
+    step.body = step.otherwise = NULL;
+    effects_collect(&step, USE_READ, read);
+  }
+  return reversed(used);
+}
+
+Step *tidy_unused(const Step *steps)
+{
+  VariableSet *read = NULL;
+  return used_steps(steps, &read);
+}
+
+/* For each variable, where it was set to 0, if no step has mentioned it since. */
+typedef struct {
+  Variable *key;
+  ptrdiff_t value;
+} Zeros;
+
+static void forget(Expr *ref, int use, void *context)
+{
+  (void)use;
+  Zeros **zeros = context;
+  (void)hmdel(*zeros, ref->variable);
+}
+
+static bool is_plain_zero(const Step *step)
+{
+  if (step->kind != STEP_SET || !expr_is(step->value, 0))
+    return false;
+  each (arg, step->target->args)
+    if ((*arg)->op != OP_INDEX)
+      return false;
+  return true;
+}
+
+static bool is_exit(const Step *step)
+{
+  return step->kind == STEP_RETURN;
+}
+
+Step *tidy_first_additions(const Step *steps)
+{
+  Step *all = NULL, *kept = NULL;
+  bool *dropped = NULL;
+  Zeros *zeros = NULL;
+  each (original, steps) {
+    Step step = *original;
+    step.body = tidy_first_additions(step.body);
+    step.otherwise = tidy_first_additions(step.otherwise);
+    const ptrdiff_t at = step.kind == STEP_ADD ? hmgeti(zeros, step.target->variable) : -1;
+    if (at >= 0 && all[zeros[at].value].target == step.target &&
+        !expr_mentions(step.value, step.target->variable)) {
+      dropped[zeros[at].value] = true;
+      step.kind = STEP_SET;
+    }
+    effects_visit(&step, forget, &zeros);
+    if (effects_any(&step, is_exit))
+      zeros = NULL;
+    if (is_plain_zero(&step))
+      hmput(zeros, step.target->variable, arrlen(all));
+    arrput(all, step);
+    arrput(dropped, false);
+  }
+  for (ptrdiff_t k = 0; k < arrlen(all); k++)
+    if (!dropped[k])
+      arrput(kept, all[k]);
+  return kept;
+}

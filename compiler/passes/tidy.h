@@ -1,0 +1,14 @@
+/* Cleans up after the other passes. */
+#ifndef BSMC_TIDY_H
+#define BSMC_TIDY_H
+
+#include "kernels/step.h"
+
+/* Without the assignments to locals that nothing reads, and the blocks that this leaves empty. */
+Step *tidy_unused(const Step *steps);
+/* With loops over the same range made into one, where no order matters between them. */
+Step *tidy_fuse(const Step *steps);
+/* With x = e in place of x = 0 and a later x += e. */
+Step *tidy_first_additions(const Step *steps);
+
+#endif
