@@ -1,6 +1,6 @@
 /* The open blocks, and a clock that tells which of them wrote what. */
+#include "passes/factor.h"
 #include "passes/hoister.h"
-#include "passes/sums.h"
 
 Hoister *hoister_new(Hoisting *hoisting, const Procedure *procedure)
 {
@@ -46,7 +46,7 @@ bool block_relies_on(Block *block, const Expr *condition)
   for (; block; block = block->outer) {
     Expr **conjuncts = NULL;
     if (block->condition)
-      sums_conjuncts(block->condition, &conjuncts);
+      factor_conjuncts(block->condition, &conjuncts);
     each (conjunct, conjuncts)
       if (*conjunct == condition) {
         block->is_relied_on = true;

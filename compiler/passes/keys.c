@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "algebra/range.h"
+#include "passes/factor.h"
 #include "passes/hoister.h"
 #include "passes/names.h"
 #include "passes/reads.h"
-#include "passes/sums.h"
 
 enum { MASKED_KEYS = 4, KEYS_TRIED = 4, NODES_SEARCHED = 200 };
 
@@ -52,7 +52,7 @@ static Scatter peel(Hoister *h, Expr *e)
       arrput(s.rows, row);
       e = expr_substitute(e->args[0], e->index, expr_index(row));
     } else if (e->op == OP_SELECT && expr_is(e->args[2], 0)) {
-      sums_conjuncts(e->args[0], &s.conditions);
+      factor_conjuncts(e->args[0], &s.conditions);
       e = e->args[1];
     } else if (e->op == OP_EQUAL) {
       arrput(s.conditions, e);
@@ -156,7 +156,8 @@ static void find_keys(Hoister *h, Scatter *s)
     if (!match_key(h, s, s->conditions[k], &key))
       continue;
     arrput(s->keys, key);
-    arrdel(s->conditions, k--);
+    arrdel(s->conditions, k);
+    k--;
     each (condition, s->conditions)
       *condition = expr_replace(*condition, key.outside, key.inside);
     s->value = expr_replace(s->value, key.outside, key.inside);
@@ -168,7 +169,7 @@ static bool masks_are_faster(const Scatter *s)
 {
   double passes = 1;
   each (key, s->keys)
-    passes *= key->outside->op == OP_INDEX ? sums_literal_count(key->slot) : INFINITY;
+    passes *= key->outside->op == OP_INDEX ? factor_literal_count(key->slot) : INFINITY;
   return passes <= MASKED_KEYS;
 }
 

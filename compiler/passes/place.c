@@ -1,8 +1,8 @@
 /* Rewrites one expression: moves its parts to their sites, and turns its sums into loops. */
+#include "passes/factor.h"
 #include "passes/hoister.h"
 #include "passes/names.h"
 #include "passes/reads.h"
-#include "passes/sums.h"
 
 enum { SHORT_LOOP = 8 };
 
@@ -148,8 +148,8 @@ static bool is_dot_product(const Hoister *h, Expr *e)
     return false;
   Dot dot = {.row = loop->index};
   expr_walk(e->args[0], inspect_dot, &dot);
-  return !dot.is_heavy && (sums_literal_count(e->index) <= SHORT_LOOP ||
-                           (dot.reads_row && sums_literal_count(loop->index) > SHORT_LOOP));
+  return !dot.is_heavy && (factor_literal_count(e->index) <= SHORT_LOOP ||
+                           (dot.reads_row && factor_literal_count(loop->index) > SHORT_LOOP));
 }
 
 /* Whether binders stay in their expressions: steps in a fold would make it need a table. */

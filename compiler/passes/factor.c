@@ -1,5 +1,5 @@
 /* Splits and factors sums, and writes out the shortest ones. */
-#include "passes/sums.h"
+#include "passes/factor.h"
 
 #include <math.h>
 
@@ -14,17 +14,17 @@ typedef struct {
   Expr *guard, *outer, *inner;
 } Term;
 
-void sums_conjuncts(Expr *condition, Expr ***conjuncts)
+void factor_conjuncts(Expr *condition, Expr ***conjuncts)
 {
   if (condition->op == OP_AND) {
-    sums_conjuncts(condition->args[0], conjuncts);
-    sums_conjuncts(condition->args[1], conjuncts);
+    factor_conjuncts(condition->args[0], conjuncts);
+    factor_conjuncts(condition->args[1], conjuncts);
   } else if (!expr_is(condition, 1)) {
     arrput(*conjuncts, condition);
   }
 }
 
-double sums_literal_count(const Index *index)
+double factor_literal_count(const Index *index)
 {
   const bool literal = index->lo->op == OP_NUMBER && index->hi->op == OP_NUMBER;
   return literal ? fmax(index->hi->number - index->lo->number + 1, 0) : INFINITY;
@@ -102,7 +102,7 @@ static void split(Term term, Expr *e, const Index *index, Term **terms)
 static bool is_keyed(Expr *guard, const Index *index)
 {
   Expr **conjuncts = NULL;
-  sums_conjuncts(guard, &conjuncts);
+  factor_conjuncts(guard, &conjuncts);
   each (conjunct, conjuncts) {
     if ((*conjunct)->op != OP_EQUAL)
       continue;
@@ -192,7 +192,7 @@ static Expr *factor_sum(Expr *e, const Procedure *procedure)
 static Expr *unrolled(Expr *e)
 {
   Expr **terms = NULL;
-  for (int k = 0; k < (int)sums_literal_count(e->index); k++)
+  for (int k = 0; k < (int)factor_literal_count(e->index); k++)
     arrput(terms, expr_substitute(e->args[0], e->index, expr_plus(e->index->lo, k)));
   if (e->op == OP_SUM)
     return expr_make(OP_ADD, terms);
@@ -211,7 +211,7 @@ static bool count_node(Expr *e, void *context)
 
 static bool is_short(Expr *e)
 {
-  const double count = sums_literal_count(e->index);
+  const double count = factor_literal_count(e->index);
   if (count > (e->op == OP_SUM ? UNROLLED_TERMS : UNROLLED_LOG_TERMS))
     return false;
   int budget = UNROLLED_NODES;
@@ -230,7 +230,7 @@ static Expr *factor_node(Expr *e, void *context)
   return factor_sum(e, procedure);
 }
 
-Expr *sums_factor(Expr *e, const Procedure *procedure)
+Expr *factor_sums(Expr *e, const Procedure *procedure)
 {
   return expr_transform(e, factor_node, (void *)procedure);
 }
