@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += [['identities', files('identities.c'), [compiler_dep]]]
