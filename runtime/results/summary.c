@@ -200,11 +200,10 @@ BSM_KERNEL static void score(const Work *work, bsm_sorted sorted)
   /* Ties are too many to predict: find the two ends of each one's run without branching. */
   uint32_t *firsts = (uint32_t *)(work->spare + count) + count;
   firsts[0] = 0;
-  for (uint32_t i = 1, first = 0; i < count; i++) {
-    const uint32_t start = i & -(uint32_t)(x[i] > x[i - 1]);
-    first = start > first ? start : first;
-    firsts[i] = first;
-  }
+  for (bsm_int i = 1; i < count; i++)
+    firsts[i] = x[i] > x[i - 1] ? (uint32_t)i : 0;
+  for (uint32_t *at = firsts, first = 0; at < firsts + count; at++)
+    *at = first = *at > first ? *at : first;
   for (bsm_int i = count - 1, last = i; i >= 0; i--) {
     draws[sorted.order[i]] = scores[firsts[i] + last];
     last = firsts[i] == i ? i - 1 : last;
