@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCH = 8, MOST_DIRECT_LAGS = 1024, MOST_BIT_LAGS = 4096, WORD = 64 };
+enum { BATCH = 8, LANES = 2 * BATCH, MOST_DIRECT_LAGS = 1024, MOST_BIT_LAGS = 4096, WORD = 64 };
 
 /* Each chain is followed by zeros, which a batch of lags may run into. */
 static bsm_int padded(bsm_int length)
@@ -50,29 +50,56 @@ static Lags lags_in(bsm_chains chains)
                 .bits = (uint64_t *)(means + chains.chains)};
 }
 
-/* Fills in `centred` and `means`, and returns the sum of squares. */
-BSM_KERNEL static double centre(const Lags *lags, const double *values)
+/* The sum of the deviations from `origin`, and of their squares. */
+BSM_INLINE double deviations(const double *x, bsm_int count, double origin, double *squares)
+{
+  double sums[2][LANES] = {{0}};
+  const bsm_int whole = count / LANES * LANES;
+  for (bsm_int i = 0; i < whole; i += LANES)
+#pragma omp simd
+    for (int lane = 0; lane < LANES; lane++) {
+      sums[0][lane] += x[i + lane] - origin;
+      sums[1][lane] += (x[i + lane] - origin) * (x[i + lane] - origin);
+    }
+  double sum = 0;
+  *squares = 0;
+  for (bsm_int i = whole; i < count; i++) {
+    sum += x[i] - origin;
+    *squares += (x[i] - origin) * (x[i] - origin);
+  }
+  for (int lane = 0; lane < LANES; lane++) {
+    sum += sums[0][lane];
+    *squares += sums[1][lane];
+  }
+  return sum;
+}
+
+/* Fills in `means`, and returns the sum of squares about them. Each chain is measured from one of
+ * its own values, so that little cancels and a constant chain gives exact zeros. */
+BSM_KERNEL static double find_means(const Lags *lags, const double *values)
 {
   const bsm_int n = lags->length;
-  double squares = 0;
+  double total = 0;
   for (bsm_int c = 0; c < lags->chains; c++) {
-    const double *x = values + c * n;
-    double *centred = lags->centred + c * padded(n);
-    const double first = x[0]; /* so that a constant chain comes out as exact zeros */
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (bsm_int i = 0; i < n; i++)
-      sum += x[i] - first;
-    const double mean = first + sum / (double)n;
-#pragma omp simd reduction(+ : squares)
-    for (bsm_int i = 0; i < n; i++) {
-      centred[i] = x[i] - mean;
-      squares += centred[i] * centred[i];
-    }
-    memset(centred + n, 0, (padded(n) - n) * sizeof *centred);
-    lags->means[c] = mean;
+    double squares;
+    const double sum = deviations(values + c * n, n, values[c * n], &squares);
+    lags->means[c] = values[c * n] + sum / (double)n;
+    total += squares - sum * sum / (double)n;
   }
-  return squares;
+  return total;
+}
+
+BSM_KERNEL static void centre(const Lags *lags, const double *values)
+{
+  const bsm_int n = lags->length;
+  for (bsm_int c = 0; c < lags->chains; c++) {
+    double *centred = lags->centred + c * padded(n);
+    const double mean = lags->means[c];
+    memset(centred + padded(n) - LANES, 0, LANES * sizeof *centred);
+#pragma omp simd
+    for (bsm_int i = 0; i < n; i++)
+      centred[i] = values[c * n + i] - mean;
+  }
 }
 
 BSM_KERNEL static void real_batch(Lags *lags)
@@ -198,6 +225,7 @@ static bsm_mixing mixing_of(Lags *lags)
 bsm_mixing bsm_mixing_of(bsm_chains chains, const double *values)
 {
   Lags lags = lags_in(chains);
+  find_means(&lags, values);
   centre(&lags, values);
   return mixing_of(&lags);
 }
@@ -205,7 +233,7 @@ bsm_mixing bsm_mixing_of(bsm_chains chains, const double *values)
 double bsm_rhat_of(bsm_chains chains, const double *values)
 {
   const Lags lags = lags_in(chains);
-  const Variances variances = variances_of(&lags, centre(&lags, values));
+  const Variances variances = variances_of(&lags, find_means(&lags, values));
   return sqrt(variances.total / variances.within);
 }
 
