@@ -1,4 +1,5 @@
-/* Memory comes in huge pages, as one of those costs less than a hundred small ones. */
+/* Large stretches of memory come in huge pages. Small ones do not: a virtual machine may have lent
+ * its free huge pages to the host, and getting one back takes longer than a whole small run. */
 #include "results/storage.h"
 
 #include "base/context.h"
@@ -10,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LINE = 64, HUGE_PAGE = 2 << 20, MOST_IN_MEMORY = 256 << 20 };
+enum { LINE = 64, HUGE_PAGE = 2 << 20, LARGE = 8 << 20, MOST_IN_MEMORY = 256 << 20 };
 
 typedef struct {
   char *start;
@@ -20,7 +21,7 @@ typedef struct {
 struct bsm_storage {
   Mapping *mappings;
   size_t mapping_count;
-  Mapping unused; /* the end of the last huge page */
+  Mapping unused; /* the end of the last mapping */
   size_t in_memory;
   Mapping scratch;
   int file; /* or -1 */
@@ -75,7 +76,8 @@ static char *take_memory(bsm_context *context, bsm_storage *store, size_t size)
     const size_t whole = round_up(size, HUGE_PAGE);
     char *start = map(context, store, whole + HUGE_PAGE, -1, 0);
     store->unused = (Mapping){start + -(uintptr_t)start % HUGE_PAGE, whole};
-    madvise(store->unused.start, whole, MADV_HUGEPAGE);
+    if (size >= LARGE)
+      madvise(store->unused.start, whole, MADV_HUGEPAGE);
   }
   char *start = store->unused.start;
   store->unused = (Mapping){start + size, store->unused.size - size};
