@@ -193,6 +193,11 @@ BSM_INLINE void bsm_store_if(bsm_mask mask, double *to, bsm_vec x)
 #endif
 }
 
+BSM_INLINE void bsm_add_if(bsm_mask mask, double *to, bsm_vec x)
+{
+  bsm_store_if(mask, to, bsm_load(to) + x);
+}
+
 BSM_INLINE bsm_vec bsm_vec_min(bsm_vec a, bsm_vec b)
 {
   return BSM_MIN(a, b);

@@ -49,9 +49,7 @@ typedef enum {
   VALUE_ELEMENT, /* args[0][args[1]], in an array of its own type */
 
   VALUE_ADDRESS, /* of the place args[0] */
-  /* Among bool, int and real; from a real to every lane of a vector; or from a pointer to doubles
-   * to one to vectors. */
-  VALUE_CONVERT,
+  VALUE_CONVERT, /* a bool or an int to a real, a bool or a real to an int, or a real to a vector */
   VALUE_NEGATE,
   VALUE_ADD,
   VALUE_SUBTRACT,
@@ -64,7 +62,7 @@ typedef enum {
   VALUE_AND,    /* of masks, or lazily of bools */
   VALUE_OR,     /* likewise */
   VALUE_SELECT, /* lazily, by the bool args[0] */
-  VALUE_CALL,   /* symbol(args) */
+  VALUE_CALL,   /* symbol(args); one that takes text is variadic after its last text */
 } ValueKind;
 
 typedef struct Value {

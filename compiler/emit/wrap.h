@@ -1,0 +1,16 @@
+/* Breaks long lines of code. */
+#ifndef BSMC_WRAP_H
+#define BSMC_WRAP_H
+
+#include "base/session.h"
+
+enum { WRAP_COLUMNS = 100 };
+
+/* Marks within a line. A gap is a space, or a new line that aligns with the start of its group. */
+#define WRAP_OPEN "\1"
+#define WRAP_CLOSE "\2"
+#define WRAP_GAP "\3"
+
+void wrap_line(Text *out, int indent, const char *marked);
+
+#endif

@@ -1,0 +1,114 @@
+/* The block being written: its statements, its variables, and the values already computed. */
+#include "lower/lowering.h"
+
+void block_add(Lowering *l, Code code)
+{
+  arrput(l->code, code);
+}
+
+Value *block_declare(Lowering *l, const char *name, IrType type, Value *value)
+{
+  Local *local = NEW(Local, .name = name, .type = type);
+  block_add(l, (Code){CODE_DECLARE, .local = local, .value = value ? value_as(type, value) : NULL});
+  return value_local(local);
+}
+
+/* A temporary is used only while nothing that it read has changed, so it can move to its use. */
+Value *block_share(Lowering *l, const char *name, Value *value)
+{
+  if (value_is_simple(value) || value->type == IR_POINTER)
+    return value;
+  Value *shared = block_declare(l, name, value->type, value);
+  shared->local->temporary = true;
+  l->work += value_has_lanes(value);
+  return shared;
+}
+
+Outer block_open(Lowering *l)
+{
+  const Outer outer = {l->code, l->mask, arrlen(l->homes), arrlen(l->known)};
+  l->code = NULL;
+  return outer;
+}
+
+Code *block_close(Lowering *l, Outer outer)
+{
+  Code *block = l->code;
+  l->code = outer.code;
+  l->mask = outer.mask;
+  arrsetlen(l->homes, outer.homes);
+  arrsetlen(l->known, outer.known);
+  return block;
+}
+
+Outer block_open_masked(Lowering *l, Value *condition)
+{
+  Value *mask = l->mask ? value_logic(VALUE_AND, l->mask, condition) : condition;
+  mask = block_declare(l, "chosen", IR_MASK, mask);
+  const Outer outer = block_open(l);
+  l->mask = mask;
+  return outer;
+}
+
+void block_close_masked(Lowering *l, Outer outer, bool guarded)
+{
+  Value *any = value_call(IR_BOOL, "bsm_any", VALUES(l->mask));
+  Code *block = block_close(l, outer);
+  if (guarded)
+    block_add(l, (Code){CODE_IF, .value = any, .body = block});
+  else
+    each (code, block)
+      block_add(l, *code);
+}
+
+Value *block_mask(const Lowering *l)
+{
+  return l->mask ? l->mask : value_call(IR_MASK, "bsm_all_lanes", NULL);
+}
+
+Home *home_of(const Lowering *l, const Variable *variable)
+{
+  for (ptrdiff_t k = arrlen(l->homes) - 1; k >= 0; k--)
+    if (l->homes[k].variable == variable)
+      return &l->homes[k];
+  return NULL;
+}
+
+void home_add(Lowering *l, Variable *variable, Value *place, bool wide)
+{
+  const Home home = {variable, place, wide, .mask = l->mask, .depth = (int)arrlen(l->loops)};
+  arrput(l->homes, home);
+}
+
+Value *known_value(Lowering *l, Expr *e)
+{
+  const int at = hmget(l->known_at, e) - 1;
+  return at >= 0 && at < arrlen(l->known) && l->known[at].expr == e ? l->known[at].value : NULL;
+}
+
+void known_add(Lowering *l, Expr *e, Value *value)
+{
+  arrput(l->known, ((Known){e, value}));
+  hmput(l->known_at, e, (int)arrlen(l->known));
+}
+
+void known_forget_variable(Lowering *l, const Variable *variable)
+{
+  each (known, l->known)
+    if (known->expr && expr_mentions(known->expr, variable))
+      known->expr = NULL;
+}
+
+void known_forget_index(Lowering *l, const Index *index)
+{
+  each (known, l->known)
+    if (known->expr && expr_has_index(known->expr, index))
+      known->expr = NULL;
+}
+
+void known_forget_draws(Lowering *l, ptrdiff_t since)
+{
+  for (ptrdiff_t k = since; k < arrlen(l->known); k++)
+    if (l->known[k].expr && l->known[k].expr->random)
+      l->known[k].expr = NULL;
+}

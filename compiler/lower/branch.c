@@ -1,0 +1,128 @@
+/* Choices within an expression, which must not evaluate the side that they do not take. */
+#include "lower/lowering.h"
+
+static void find_certain(ExprCounts **certain, Expr *e);
+
+static void find_in_both(ExprCounts **certain, Expr *a, Expr *b)
+{
+  ExprCounts *first = NULL, *second = NULL;
+  find_certain(&first, a);
+  find_certain(&second, b);
+  for (int k = 0; k < hmlen(first); k++)
+    if (hmget(second, first[k].key))
+      hmput(*certain, first[k].key, 1);
+}
+
+/* Selects within branches are searched only so deep, which keeps this from being exponential. */
+enum { DEEPEST_COMPARED = 12 };
+
+static void find_certain(ExprCounts **certain, Expr *e)
+{
+  if (e->op <= OP_INDEX || hmget(*certain, e))
+    return;
+  hmput(*certain, e, 1);
+  if (e->op == OP_PICK)
+    find_certain(certain, e->args[1]);
+  if (expr_is_binder(e) || e->op == OP_ADDRESS)
+    return;
+  const bool lazy = e->op >= OP_AND && e->op <= OP_SELECT;
+  for (int k = 0; k < (lazy ? 1 : expr_arity(e)); k++)
+    find_certain(certain, e->args[k]);
+  if (e->op == OP_SELECT && e->depth <= DEEPEST_COMPARED)
+    find_in_both(certain, e->args[1], e->args[2]);
+}
+
+Value *lower_root(Lowering *l, Expr *e)
+{
+  ExprCounts *outer = l->certain;
+  l->certain = NULL;
+  find_certain(&l->certain, e);
+  Value *value = lower_expr(l, e);
+  l->certain = outer;
+  return value;
+}
+
+static bool lower_if_certain(Expr *e, void *context)
+{
+  Lowering *l = context;
+  if (!hmget(l->certain, e))
+    return !known_value(l, e);
+  lower_expr(l, e);
+  return false;
+}
+
+/* Computes now, for all to share, those parts of `e` that will be needed in any case. */
+void lower_certain_parts(Lowering *l, Expr *e)
+{
+  expr_walk(e, lower_if_certain, l);
+}
+
+/* The same for what one side is sure to need, and the other may. */
+static void lower_common_parts(Lowering *l, Expr *then, Expr *otherwise)
+{
+  ExprCounts *outer = l->certain;
+  l->certain = NULL;
+  find_in_both(&l->certain, then, otherwise);
+  lower_certain_parts(l, then);
+  l->certain = outer;
+  lower_certain_parts(l, then);
+  lower_certain_parts(l, otherwise);
+}
+
+static Value *as_result(const Expr *e, Value *value)
+{
+  return e->op == OP_SELECT ? value_number(value) : value_truth(value);
+}
+
+static Value *choose_uniformly(Lowering *l, const Expr *e, Value *condition, Expr *const *sides)
+{
+  Code *blocks[2];
+  Value *values[2];
+  for (int k = 0; k < 2; k++) {
+    const Outer outer = block_open(l);
+    values[k] = as_result(e, lower_root(l, sides[k]));
+    blocks[k] = block_close(l, outer);
+  }
+  const IrType type = values[value_has_lanes(values[1])]->type;
+  Value *result = block_declare(l, name_for(e), type, NULL);
+  result->local->temporary = !e->label;
+  for (int k = 0; k < 2; k++)
+    arrput(blocks[k], ((Code){CODE_ASSIGN, .place = result, .value = value_as(type, values[k])}));
+  block_add(l, (Code){CODE_IF, .value = condition, .body = blocks[0], .otherwise = blocks[1]});
+  return result;
+}
+
+/* The value of `side` in the lanes of `mask`, and anything in the others. */
+static Value *lower_side(Lowering *l, const Expr *e, Expr *side, Value *mask)
+{
+  if (is_safe(l, side))
+    return lower_expr(l, side);
+  const IrType type = e->op == OP_SELECT ? IR_VECTOR : IR_MASK;
+  Value *result = block_declare(l, name_for(side), type, value_real(0));
+  const Outer outer = block_open_masked(l, mask);
+  Value *value = value_as(type, lower_root(l, side));
+  block_add(l, (Code){CODE_ASSIGN, .place = result, .value = value});
+  block_close_masked(l, outer, true);
+  return result;
+}
+
+static Value *choose_by_lane(Lowering *l, const Expr *e, Value *mask, Expr *const *sides)
+{
+  Value *then = lower_side(l, e, sides[0], mask);
+  Value *otherwise = lower_side(l, e, sides[1], value_not(mask));
+  if (e->op == OP_SELECT)
+    return value_blend(mask, then, otherwise);
+  return e->op == OP_AND ? value_logic(VALUE_AND, mask, then)
+                         : value_logic(VALUE_OR, mask, otherwise);
+}
+
+Value *lower_branch(Lowering *l, Expr *e)
+{
+  Expr *const sides[] = {e->op == OP_OR ? expr_number(1) : e->args[1],
+                         e->op == OP_AND ? expr_number(0) : arrlast(e->args)};
+  Value *condition = block_share(l, "holds", value_truth(lower_expr(l, e->args[0])));
+  if (condition->kind == VALUE_CONSTANT)
+    return as_result(e, lower_root(l, sides[!condition->integer]));
+  lower_common_parts(l, sides[0], sides[1]);
+  return (value_has_lanes(condition) ? choose_by_lane : choose_uniformly)(l, e, condition, sides);
+}

@@ -1,0 +1,173 @@
+/* Reading and writing variables, one element or one in each lane. */
+#include <assert.h>
+
+#include "lower/lowering.h"
+
+enum { LONGEST_SELECTED_ARRAY = 4 };
+
+typedef struct {
+  Home home;
+  bool is_array;
+  Places offset;
+} Access;
+
+Value *memory_field(Lowering *l, Variable *variable)
+{
+  Value *owner = variable->storage == STORE_DATA ? l->data : l->state;
+  assert(owner && variable->storage <= STORE_STATE && "a variable is out of scope");
+  Field *field = layout_field(l->layout, variable);
+  return NEW(Value, VALUE_FIELD, field->type, .field = field, .args = VALUES(owner));
+}
+
+static Places offset_of(Lowering *l, Expr *ref)
+{
+  Places offset = {0};
+  for (int k = 0; k < expr_arity(ref); k++) {
+    const Axis *axis = &ref->variable->axes[k];
+    const Whole lo = lower_whole(l, axis->lo);
+    if (k > 0)
+      offset = places_scaled(offset, whole_plus(whole_sum(lower_whole(l, axis->hi), -1, lo), 1));
+    offset = places_sum(offset, lower_places(l, ref->args[k]));
+    offset.first = whole_sum(offset.first, -1, lo);
+  }
+  return offset;
+}
+
+static Access access_of(Lowering *l, Expr *ref)
+{
+  const Home *home = home_of(l, ref->variable);
+  Access access = {.home = home ? *home : (Home){.place = memory_field(l, ref->variable)}};
+  access.is_array = ref->args || access.home.wide;
+  access.offset = offset_of(l, ref);
+  l->failed |= access.home.wide && !places_uniform(access.offset);
+  return access;
+}
+
+/* The place of the first lane's element. */
+static Value *place_of(const Access *access)
+{
+  if (!access->is_array)
+    return access->home.place;
+  return value_element(access->home.wide ? IR_VECTOR : IR_REAL, access->home.place,
+                       whole_value(access->offset.first));
+}
+
+/* The mask, the array and the places, for elements that are not adjacent. */
+static Value **scattered_arguments(Lowering *l, const Access *access)
+{
+  l->scattered++;
+  /* Lanes that have returned, or whose density is zero, may hold any index. */
+  l->failed |= l->lanes == LANES_POINTS;
+  return VALUES(block_mask(l), access->home.place, places_value(access->offset));
+}
+
+/* Comparisons are quicker than a gather, for so few elements. */
+static Value *select_element(Lowering *l, Expr *ref, int64_t count)
+{
+  const double last = ref->variable->axes[0].hi->number;
+  Expr *element = expr_ref(ref->variable, EXPRS(expr_number(last)));
+  for (int k = 1; k < count; k++) {
+    Expr *at = expr_number(last - k);
+    element =
+        expr_select(expr_equal(ref->args[0], at), expr_ref(ref->variable, EXPRS(at)), element);
+  }
+  return lower_expr(l, element);
+}
+
+Value *memory_read(Lowering *l, Expr *ref)
+{
+  if (expr_arity(ref) == 1 && !is_integer(ref->args[0]) && is_varying(l, ref->args[0])) {
+    const int64_t count = literal_count(ref->variable->axes[0].lo, ref->variable->axes[0].hi);
+    if (count > 0 && count <= LONGEST_SELECTED_ARRAY)
+      return select_element(l, ref, count);
+  }
+  const Access access = access_of(l, ref);
+  if (access.home.summed)
+    return value_call(IR_REAL, "bsm_sum", VALUES(place_of(&access)));
+  if (places_uniform(access.offset))
+    return place_of(&access);
+  if (places_adjacent(access.offset))
+    return value_call(IR_VECTOR, "bsm_load", VALUES(value_address(place_of(&access))));
+  return value_call(IR_VECTOR, "bsm_gather", scattered_arguments(l, &access));
+}
+
+static void declare(Lowering *l, Variable *variable, Value *value)
+{
+  const bool varying = l->lanes != LANES_NONE && variables_have(l->varying, variable);
+  l->failed |= !varying && value_has_lanes(value);
+  Value *place =
+      block_declare(l, variable->name, varying ? IR_VECTOR : layout_type(variable), value);
+  place->local->pointee = layout_pointee(variable);
+  home_add(l, variable, place, false);
+}
+
+/* A batch keeps the scalars of State that it sets in locals. */
+static bool is_undeclared(const Lowering *l, const Expr *ref)
+{
+  return (ref->variable->storage == STORE_LOCAL || (l->lanes == LANES_POINTS && !ref->args)) &&
+         !home_of(l, ref->variable);
+}
+
+Value *memory_address(Lowering *l, Expr *ref)
+{
+  if (ref->variable->storage == STORE_LOCAL && is_undeclared(l, ref))
+    declare(l, ref->variable, value_real(0));
+  const Access access = access_of(l, ref);
+  Value *place = place_of(&access);
+  l->failed |= value_has_lanes(place) || !places_uniform(access.offset);
+  return value_address(place);
+}
+
+static void call_for_effect(Lowering *l, const char *symbol, Value **args, Value *last)
+{
+  arrput(args, value_as(IR_VECTOR, last));
+  Value *call = value_call(IR_VOID, symbol, args);
+  call->has_effect = true;
+  block_add(l, (Code){CODE_CALL, .value = call});
+}
+
+static void write_lanes(Lowering *l, const Access *access, Value *value, CodeKind kind)
+{
+  if (!places_adjacent(access->offset)) {
+    call_for_effect(l, kind == CODE_ADD ? "bsm_scatter_add" : "bsm_scatter",
+                    scattered_arguments(l, access), value);
+    return;
+  }
+  call_for_effect(l, kind == CODE_ADD ? "bsm_add_if" : "bsm_store_if",
+                  VALUES(block_mask(l), value_address(place_of(access))), value);
+}
+
+static void write_place(Lowering *l, const Access *access, Value *value, CodeKind kind)
+{
+  Value *place = place_of(access);
+  if (place->type == IR_VECTOR) {
+    if (l->mask && l->mask != access->home.mask)
+      value = value_blend(l->mask, value, kind == CODE_ADD ? value_real(0) : place);
+  } else if (l->lanes == LANES_ROWS && access->home.depth <= l->rows_depth) {
+    /* The lanes share this place. */
+    l->failed |= kind != CODE_ADD;
+    value = value_call(IR_REAL, "bsm_sum", VALUES(value_blend(l->mask, value, value_real(0))));
+  } else {
+    l->failed |= value_has_lanes(value);
+  }
+  block_add(l, (Code){kind, .place = place, .value = value_as(place->type, value)});
+}
+
+void memory_write(Lowering *l, Expr *ref, Value *value, CodeKind kind)
+{
+  if (is_undeclared(l, ref)) {
+    declare(l, ref->variable, value);
+    known_forget_variable(l, ref->variable);
+    return;
+  }
+  const Access access = access_of(l, ref);
+  (places_uniform(access.offset) ? write_place : write_lanes)(l, &access, value, kind);
+  known_forget_variable(l, ref->variable);
+
+  /* Reading it back would wait for the store. */
+  bool settled = value->kind == VALUE_LOCAL && value->local->temporary;
+  each (index, ref->args)
+    settled &= is_integer(*index);
+  if (kind == CODE_ASSIGN && ref->args && settled)
+    known_add(l, ref, value);
+}

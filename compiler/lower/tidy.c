@@ -1,0 +1,211 @@
+/* Drops what is never read, and writes out temporaries that are read only once. */
+#include "lower/lowering.h"
+
+/* A temporary with more operations than this is easier to read under its name. */
+enum { LARGEST_INLINED = 7 };
+
+static void count_read(Value *value, void *change)
+{
+  if (value->kind == VALUE_LOCAL)
+    value->local->reads += *(const int *)change;
+  if (value->kind == VALUE_ADDRESS && value->args[0]->kind == VALUE_LOCAL)
+    value->args[0]->local->changes = true;
+}
+
+/* The local that a statement gives a value to, or NULL. */
+static Local *target_of(const Code *code)
+{
+  if (code->kind == CODE_DECLARE)
+    return code->local;
+  return code->place && code->place->kind == VALUE_LOCAL ? code->place->local : NULL;
+}
+
+/* Reading a local only to change it does not count. */
+static void count_reads(const Code *code, int change)
+{
+  Local *target = target_of(code);
+  const int before = target ? target->reads : 0;
+  code_walk(code, count_read, &change);
+  if (target && !value_has_effect(code->value))
+    target->reads = before;
+  else if (target && code->place)
+    target->reads -= change;
+}
+
+static void count_block(const Code *block)
+{
+  each (code, block) {
+    count_reads(code, 1);
+    if (code->place && target_of(code))
+      target_of(code)->changes = true;
+    count_block(code->body);
+    count_block(code->otherwise);
+  }
+}
+
+static bool does_nothing(const Code *block)
+{
+  each (code, block)
+    if (code->kind != CODE_COMMENT)
+      return false;
+  return true;
+}
+
+static bool is_dead(const Code *code)
+{
+  if (code->kind == CODE_FOR || code->kind == CODE_IF)
+    return does_nothing(code->body) && does_nothing(code->otherwise);
+  return target_of(code) && target_of(code)->reads == 0;
+}
+
+static Code *remove_dead(Code *block, bool *changed)
+{
+  ptrdiff_t first_kept = arrlen(block);
+  for (ptrdiff_t k = arrlen(block) - 1; k >= 0; k--) {
+    Code code = block[k];
+    code.body = remove_dead(code.body, changed);
+    code.otherwise = remove_dead(code.otherwise, changed);
+    if (!is_dead(&code)) {
+      block[--first_kept] = code;
+    } else if (value_has_effect(code.value)) {
+      block[--first_kept] = (Code){CODE_CALL, .value = code.value};
+    } else {
+      count_reads(&code, -1);
+      *changed = true;
+    }
+  }
+  if (first_kept > 0)
+    arrdeln(block, 0, first_kept);
+  return block;
+}
+
+typedef struct {
+  Local *key;
+  Value *value;
+} Definitions;
+
+typedef struct {
+  Definitions *aliases; /* locals that only copy another, anywhere in the kernel */
+  Definitions *offered; /* temporaries of this block that are read once */
+  const Code *code;
+} Inlining;
+
+static int operations_in(const Value *value)
+{
+  if (value->kind <= VALUE_ADDRESS)
+    return 0;
+  int count = value->kind != VALUE_CONVERT;
+  each (arg, value->args)
+    count += operations_in(*arg);
+  return count;
+}
+
+static void replace_alias(Value *value, void *context)
+{
+  Inlining *inlining = context;
+  const Value *original = value->local ? hmget(inlining->aliases, value->local) : NULL;
+  if (original)
+    value->local = original->local;
+}
+
+/* C leaves the order of operands open, so a statement may have only one effect. */
+static void replace_temporary(Value *value, void *context)
+{
+  Inlining *inlining = context;
+  const Value *definition = value->local ? hmget(inlining->offered, value->local) : NULL;
+  const Code *code = inlining->code;
+  if (!definition || (value != code->value && operations_in(definition) > LARGEST_INLINED))
+    return;
+  if (value_has_effect(definition) &&
+      (code->kind == CODE_FOR || value_has_effect(code->value) || value_has_effect(code->place)))
+    return;
+  value->local->reads = 0;
+  *value = *definition;
+}
+
+/* `a = b`, where neither changes: `b` serves for both, and takes the better name. */
+static bool merge_copy(Inlining *inlining, const Code *code)
+{
+  if (code->kind != CODE_DECLARE || !code->value || code->value->kind != VALUE_LOCAL)
+    return false;
+  Local *copy = code->local, *original = code->value->local;
+  if (copy->changes || original->changes)
+    return false;
+  if (original->temporary && !copy->temporary) {
+    original->name = copy->name;
+    original->temporary = false;
+  }
+  original->reads += copy->reads - 1;
+  hmput(inlining->aliases, copy, value_local(original));
+  (void)hmdel(inlining->offered, original);
+  return true;
+}
+
+static Value *choice_between(Value *condition, Value *then, Value *otherwise)
+{
+  if (then->type == IR_BOOL && value_is(otherwise, 0))
+    return value_logic(VALUE_AND, condition, then);
+  if (then->type == IR_BOOL && value_is(then, 1))
+    return value_logic(VALUE_OR, condition, otherwise);
+  return value_new(VALUE_SELECT, then->type, VALUES(condition, then, otherwise));
+}
+
+/* A declaration without a value is followed by the `if` whose sides each end by giving it one. */
+static bool merge_choice(Code *declaration, const Code *code)
+{
+  if (declaration->kind != CODE_DECLARE || declaration->value || code->kind != CODE_IF ||
+      arrlen(code->body) != 1 || arrlen(code->otherwise) != 1 ||
+      target_of(code->body) != declaration->local)
+    return false;
+  declaration->value = choice_between(code->value, code->body->value, code->otherwise->value);
+  declaration->local->changes = false;
+  return true;
+}
+
+static Code *without_inlined(const Code *block)
+{
+  Code *kept = NULL;
+  each (code, block)
+    if (code->kind != CODE_DECLARE || code->local->reads > 0)
+      arrput(kept, *code);
+  return kept;
+}
+
+static Code *inline_block(Inlining *inlining, const Code *block)
+{
+  Definitions *outer = inlining->offered;
+  inlining->offered = NULL;
+  Code *result = NULL;
+  each (old, block) {
+    Code code = *old;
+    code_walk(&code, replace_alias, inlining);
+    code.body = inline_block(inlining, code.body);
+    code.otherwise = inline_block(inlining, code.otherwise);
+    if (result && merge_choice(&arrlast(result), &code))
+      code = arrpop(result);
+    inlining->code = &code;
+    code_walk(&code, replace_temporary, inlining);
+    if (merge_copy(inlining, &code))
+      continue;
+    if (code.kind == CODE_DECLARE && code.local->temporary && !code.local->changes &&
+        code.local->reads == 1)
+      hmput(inlining->offered, code.local, code.value);
+    if (code.kind == CODE_IF && does_nothing(code.body))
+      code = (Code){CODE_IF, .value = value_not(code.value), .body = code.otherwise};
+    arrput(result, code);
+  }
+  inlining->offered = outer;
+  return without_inlined(result);
+}
+
+void tidy_kernel(Kernel *kernel)
+{
+  count_block(kernel->body);
+  for (bool changed = true; changed;) {
+    changed = false;
+    kernel->body = remove_dead(kernel->body, &changed);
+  }
+  kernel->body = inline_block(&(Inlining){0}, kernel->body);
+  if (kernel->body && arrlast(kernel->body).kind == CODE_RETURN && !arrlast(kernel->body).value)
+    (void)arrpop(kernel->body);
+}
