@@ -9,16 +9,16 @@
 #include "emit/wrap.h"
 
 typedef enum {
-  LEVEL_ANY,
-  LEVEL_CHOICE,
-  LEVEL_OR,
-  LEVEL_AND,
-  LEVEL_COMPARISON,
-  LEVEL_SUM,
-  LEVEL_PRODUCT,
-  LEVEL_UNARY,
-  LEVEL_PRIMARY,
-} Level;
+  RANK_ANY,
+  RANK_CHOICE,
+  RANK_OR,
+  RANK_AND,
+  RANK_COMPARISON,
+  RANK_SUM,
+  RANK_PRODUCT,
+  RANK_UNARY,
+  RANK_PRIMARY,
+} Rank;
 
 /* Which conversions the context makes, so that they need not be written. */
 typedef enum {
@@ -30,7 +30,7 @@ typedef enum {
   IMPLIED_SPLAT = 8,
 } Implied;
 
-static void print(Text *out, const Value *value, Level needed, Implied implied);
+static void print(Text *out, const Value *value, Rank needed, Implied implied);
 
 const char *c_real(double real)
 {
@@ -89,26 +89,25 @@ static void share_type(const Value *a, const Value *b, Implied allowed, Implied 
   implied[1] = second ? allowed : IMPLIED_NOTHING;
 }
 
-static Level level_of(const Value *value)
+static Rank rank_of(const Value *value)
 {
   switch (value->kind) {
-  case VALUE_CONSTANT:
-    return value->real < 0 || !isfinite(value->real) ? LEVEL_UNARY : LEVEL_PRIMARY;
-  case VALUE_CONVERT: return value->type == IR_VECTOR ? LEVEL_PRIMARY : LEVEL_UNARY;
-  case VALUE_NOT: return value->args[0]->kind == VALUE_EQUAL ? LEVEL_COMPARISON : LEVEL_UNARY;
+  case VALUE_CONSTANT: return value->real < 0 || !isfinite(value->real) ? RANK_UNARY : RANK_PRIMARY;
+  case VALUE_CONVERT: return value->type == IR_VECTOR ? RANK_PRIMARY : RANK_UNARY;
+  case VALUE_NOT: return value->args[0]->kind == VALUE_EQUAL ? RANK_COMPARISON : RANK_UNARY;
   case VALUE_ADDRESS:
-  case VALUE_NEGATE: return LEVEL_UNARY;
+  case VALUE_NEGATE: return RANK_UNARY;
   case VALUE_ADD:
-  case VALUE_SUBTRACT: return LEVEL_SUM;
+  case VALUE_SUBTRACT: return RANK_SUM;
   case VALUE_MULTIPLY:
-  case VALUE_DIVIDE: return LEVEL_PRODUCT;
+  case VALUE_DIVIDE: return RANK_PRODUCT;
   case VALUE_LESS:
   case VALUE_LESS_EQUAL:
-  case VALUE_EQUAL: return LEVEL_COMPARISON;
-  case VALUE_AND: return LEVEL_AND;
-  case VALUE_OR: return LEVEL_OR;
-  case VALUE_SELECT: return LEVEL_CHOICE;
-  default: return LEVEL_PRIMARY;
+  case VALUE_EQUAL: return RANK_COMPARISON;
+  case VALUE_AND: return RANK_AND;
+  case VALUE_OR: return RANK_OR;
+  case VALUE_SELECT: return RANK_CHOICE;
+  default: return RANK_PRIMARY;
   }
 }
 
@@ -119,9 +118,9 @@ static void print_arithmetic(Text *out, const Value *value, const char *sign)
   if (value->kind == VALUE_DIVIDE && value->args[1]->kind == VALUE_CONSTANT &&
       value->args[1]->real == 0)
     implied[1] = IMPLIED_NOTHING; /* compilers warn of a division by the integer 0 */
-  print(out, value->args[0], level_of(value), implied[0]);
+  print(out, value->args[0], rank_of(value), implied[0]);
   text_add(out, " %s" WRAP_GAP, sign);
-  print(out, value->args[1], level_of(value) + 1, implied[1]);
+  print(out, value->args[1], rank_of(value) + 1, implied[1]);
 }
 
 /* A constant reads better on the right. */
@@ -131,9 +130,9 @@ static void print_comparison(Text *out, const Value *value, const char *sign, co
   const Value *left = value->args[mirror], *right = value->args[!mirror];
   Implied implied[2];
   share_type(left, right, IMPLIED_LITERAL | IMPLIED_INT, implied);
-  print(out, left, LEVEL_SUM, implied[0]);
+  print(out, left, RANK_SUM, implied[0]);
   text_add(out, " %s" WRAP_GAP, mirror ? mirrored : sign);
-  print(out, right, LEVEL_SUM, implied[1]);
+  print(out, right, RANK_SUM, implied[1]);
 }
 
 /* Compilers ask for parentheses around && within ||. */
@@ -143,7 +142,7 @@ static void print_logic(Text *out, const Value *value, const char *sign)
     const Value *side = value->args[k];
     if (k == 1)
       text_add(out, " %s%s" WRAP_GAP, sign, value->type == IR_BOOL ? sign : "");
-    print(out, side, side->kind == value->kind ? LEVEL_ANY : LEVEL_COMPARISON, IMPLIED_NOTHING);
+    print(out, side, side->kind == value->kind ? RANK_ANY : RANK_COMPARISON, IMPLIED_NOTHING);
   }
 }
 
@@ -152,11 +151,11 @@ static void print_choice(Text *out, const Value *value)
   Implied implied[2] = {IMPLIED_NOTHING, IMPLIED_NOTHING};
   if (value->type == IR_REAL)
     share_type(value->args[1], value->args[2], IMPLIED_NUMBERS, implied);
-  print(out, value->args[0], LEVEL_OR, IMPLIED_NOTHING);
+  print(out, value->args[0], RANK_OR, IMPLIED_NOTHING);
   text_add(out, WRAP_GAP "? ");
-  print(out, value->args[1], LEVEL_OR, implied[0]);
+  print(out, value->args[1], RANK_OR, implied[0]);
   text_add(out, WRAP_GAP ": ");
-  print(out, value->args[2], LEVEL_CHOICE, implied[1]);
+  print(out, value->args[2], RANK_CHOICE, implied[1]);
 }
 
 /* Nothing converts the arguments of a variadic function, and clang warns of fabs of an int. */
@@ -169,12 +168,12 @@ static void print_call(Text *out, const Value *call)
       text_add(out, "," WRAP_GAP);
     if ((*arg)->kind == VALUE_TEXT)
       implied = IMPLIED_NOTHING;
-    print(out, *arg, LEVEL_ANY, implied);
+    print(out, *arg, RANK_ANY, implied);
   }
   text_add(out, WRAP_CLOSE ")");
 }
 
-static void print_prefixed(Text *out, const char *prefix, const Value *operand, Level needed)
+static void print_prefixed(Text *out, const char *prefix, const Value *operand, Rank needed)
 {
   text_add(out, "%s", prefix);
   print(out, operand, needed, IMPLIED_NOTHING);
@@ -186,7 +185,7 @@ static void print_conversion(Text *out, const Value *value)
     print_call(out, &(Value){.symbol = "bsm_splat", .args = value->args});
   else
     print_prefixed(out, value->type == IR_INT ? "(bsm_int)" : "(double)", value->args[0],
-                   LEVEL_UNARY);
+                   RANK_UNARY);
 }
 
 static void print_bare(Text *out, const Value *value, Implied implied)
@@ -199,13 +198,13 @@ static void print_bare(Text *out, const Value *value, Implied implied)
   case VALUE_LOCAL: text_add(out, "%s", value->local->name); break;
   case VALUE_FIELD: text_add(out, "%s->%s", value->args[0]->local->name, value->field->name); break;
   case VALUE_ELEMENT:
-    print(out, value->args[0], LEVEL_PRIMARY, IMPLIED_NOTHING);
-    print_prefixed(out, "[", value->args[1], LEVEL_ANY);
+    print(out, value->args[0], RANK_PRIMARY, IMPLIED_NOTHING);
+    print_prefixed(out, "[", value->args[1], RANK_ANY);
     text_add(out, "]");
     break;
-  case VALUE_ADDRESS: print_prefixed(out, "&", value->args[0], LEVEL_PRIMARY); break;
+  case VALUE_ADDRESS: print_prefixed(out, "&", value->args[0], RANK_PRIMARY); break;
   case VALUE_CONVERT: print_conversion(out, value); break;
-  case VALUE_NEGATE: print_prefixed(out, "-", value->args[0], LEVEL_PRIMARY); break;
+  case VALUE_NEGATE: print_prefixed(out, "-", value->args[0], RANK_PRIMARY); break;
   case VALUE_ADD: print_arithmetic(out, value, "+"); break;
   case VALUE_SUBTRACT: print_arithmetic(out, value, "-"); break;
   case VALUE_MULTIPLY: print_arithmetic(out, value, "*"); break;
@@ -217,7 +216,7 @@ static void print_bare(Text *out, const Value *value, Implied implied)
     if (value->args[0]->kind == VALUE_EQUAL)
       print_comparison(out, value->args[0], "!=", "!=");
     else
-      print_prefixed(out, "!", value->args[0], LEVEL_PRIMARY);
+      print_prefixed(out, "!", value->args[0], RANK_PRIMARY);
     break;
   case VALUE_AND: print_logic(out, value, "&"); break;
   case VALUE_OR: print_logic(out, value, "|"); break;
@@ -226,14 +225,14 @@ static void print_bare(Text *out, const Value *value, Implied implied)
   }
 }
 
-static void print(Text *out, const Value *value, Level needed, Implied implied)
+static void print(Text *out, const Value *value, Rank needed, Implied implied)
 {
   if (value->kind == VALUE_CONVERT && conversion_of(value) & implied) {
     print(out, value->args[0], needed, IMPLIED_LITERAL);
     return;
   }
-  const Level level = level_of(value);
-  const bool enclosed = level < needed, grouped = level < LEVEL_UNARY && level != needed;
+  const Rank rank = rank_of(value);
+  const bool enclosed = rank < needed, grouped = rank < RANK_UNARY && rank != needed;
   text_add(out, "%s%s", enclosed ? "(" : "", grouped ? WRAP_OPEN : "");
   print_bare(out, value, implied);
   text_add(out, "%s%s", grouped ? WRAP_CLOSE : "", enclosed ? ")" : "");
@@ -242,6 +241,6 @@ static void print(Text *out, const Value *value, Level needed, Implied implied)
 const char *c_value(const Value *value)
 {
   Text out = {0};
-  print(&out, value, LEVEL_ANY, IMPLIED_NUMBERS);
+  print(&out, value, RANK_ANY, IMPLIED_NUMBERS);
   return text_string(&out);
 }
