@@ -10,6 +10,9 @@ void bsm_inverse(double *inverse, double rows, const double *matrix);
 /* Adds to `matrix_adjoint`, symmetrically. It may overwrite `factor_adjoint`. */
 void bsm_cholesky_adjoint(double *matrix_adjoint, double rows, const double *factor,
                           double *factor_adjoint);
+/* Adds to `matrix_adjoint`. */
+void bsm_inverse_adjoint(double *matrix_adjoint, double rows, const double *inverse,
+                         const double *inverse_adjoint);
 
 /* Sums of squares, compressed. Given rows x of `columns` numbers, each in one of `groups` groups,
  * it finds few rows r for which the sum of (r . u)^2 is that of (x . u)^2 for every u. The first

@@ -4,8 +4,8 @@
 
 #include "algebra/derivative.h"
 #include "algebra/range.h"
+#include "algebra/sums.h"
 #include "passes/names.h"
-#include "passes/reads.h"
 
 static bool is_active_argument(Adjoints *a, Expr *e, int argument)
 {
@@ -163,7 +163,7 @@ static Expr *named(Spread *s, const Expr *owner, Weight weight)
 static void add_to_element(Spread *s, Expr *ref, Weight weight)
 {
   Expr *target = adjoint_of(s->adjoints, ref);
-  if (expr_is(weight.guard, 1) || reads_checked(ref) == ref) {
+  if (expr_is(weight.guard, 1) || reads_safely(ref)) {
     steps_add(s->steps, target, where(weight));
     return;
   }

@@ -1,5 +1,5 @@
 /* The open blocks, and a clock that tells which of them wrote what. */
-#include "passes/factor.h"
+#include "algebra/sums.h"
 #include "passes/hoister.h"
 
 Hoister *hoister_new(Hoisting *hoisting, const Procedure *procedure)
@@ -44,9 +44,7 @@ bool block_binds(const Block *block, const Index *index)
 bool block_relies_on(Block *block, const Expr *condition)
 {
   for (; block; block = block->outer) {
-    Expr **conjuncts = NULL;
-    if (block->condition)
-      factor_conjuncts(block->condition, &conjuncts);
+    Expr **conjuncts = block->condition ? conjuncts_of(block->condition) : NULL;
     each (conjunct, conjuncts)
       if (*conjunct == condition) {
         block->is_relied_on = true;

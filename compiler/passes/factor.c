@@ -5,6 +5,7 @@
 
 #include "algebra/range.h"
 #include "algebra/substitute.h"
+#include "algebra/sums.h"
 #include "passes/reads.h"
 
 enum { UNROLLED_TERMS = 4, UNROLLED_LOG_TERMS = 2, UNROLLED_NODES = 100 };
@@ -13,16 +14,6 @@ enum { UNROLLED_TERMS = 4, UNROLLED_LOG_TERMS = 2, UNROLLED_NODES = 100 };
 typedef struct {
   Expr *guard, *outer, *inner;
 } Term;
-
-void factor_conjuncts(Expr *condition, Expr ***conjuncts)
-{
-  if (condition->op == OP_AND) {
-    factor_conjuncts(condition->args[0], conjuncts);
-    factor_conjuncts(condition->args[1], conjuncts);
-  } else if (!expr_is(condition, 1)) {
-    arrput(*conjuncts, condition);
-  }
-}
 
 double factor_literal_count(const Index *index)
 {
@@ -101,8 +92,7 @@ static void split(Term term, Expr *e, const Index *index, Term **terms)
 /* Whether the guard picks the rows that match something outside the sum. */
 static bool is_keyed(Expr *guard, const Index *index)
 {
-  Expr **conjuncts = NULL;
-  factor_conjuncts(guard, &conjuncts);
+  Expr **conjuncts = conjuncts_of(guard);
   each (conjunct, conjuncts) {
     if ((*conjunct)->op != OP_EQUAL)
       continue;

@@ -8,8 +8,6 @@
  * depends on data alone, or on a key, a sum of its own. */
 Expr *factor_sums(Expr *e, const Procedure *procedure);
 
-/* Appends the conditions that must all hold for `condition` to. */
-void factor_conjuncts(Expr *condition, Expr ***conjuncts);
 /* The number of values of an index whose bounds are numbers, or else infinity. */
 double factor_literal_count(const Index *index);
 

@@ -92,6 +92,8 @@ void known_put(Hoister *h, Known **known, Expr *key, Expr *value);
 /* sites.c */
 bool is_fixed_range(Expr *lo, Expr *hi);
 int cost_of(const Hoister *h, Expr *e);
+/* A table over several indices pays only if some array that it reads is as large. */
+bool table_pays(Expr *e, int cost, Index **indices);
 /* The outermost site that pays. `extra` are free in `e`, but bound by no block. */
 Site site_find(Hoister *h, Expr *e, int cost, Index **extra);
 Site site_here(Hoister *h);

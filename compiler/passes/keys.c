@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "algebra/range.h"
+#include "algebra/sums.h"
 #include "passes/factor.h"
 #include "passes/hoister.h"
 #include "passes/names.h"
@@ -52,7 +53,9 @@ static Scatter peel(Hoister *h, Expr *e)
       arrput(s.rows, row);
       e = expr_substitute(e->args[0], e->index, expr_index(row));
     } else if (e->op == OP_SELECT && expr_is(e->args[2], 0)) {
-      factor_conjuncts(e->args[0], &s.conditions);
+      Expr **conjuncts = conjuncts_of(e->args[0]);
+      each (conjunct, conjuncts)
+        arrput(s.conditions, *conjunct);
       e = e->args[1];
     } else if (e->op == OP_EQUAL) {
       arrput(s.conditions, e);
@@ -305,7 +308,7 @@ static Expr *try_gather(Hoister *h, Expr *e, Gather gather, Fill *fill)
   Index *slot = index_unique(index_new("key", gather.axis->lo, gather.axis->hi));
   Expr *each_key = expr_replace(e, gather.key, expr_index(slot));
   if (!expr_has_index(each_key, slot) || has_any_index(each_key, gather.key->free) ||
-      arrlen(each_key->free) > 2)
+      !table_pays(each_key, COST_DIVISION, each_key->free))
     return NULL;
   Index **slots = NULL;
   arrput(slots, slot);

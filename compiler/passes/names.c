@@ -33,7 +33,7 @@ static const char *describe_pair(Expr *e, const char *link, int depth)
   const char *first = NULL;
   each (arg, e->args) {
     const char *name = describe(*arg, depth + 1);
-    if (first && name)
+    if (first && name && strcmp(first, name) != 0)
       return joined(first, joined(link, name));
     first = first ? first : name;
   }
@@ -45,9 +45,9 @@ static const char *describe_sum(Expr *e, const char *body)
   const Expr *term = e->args[0];
   while (term->op == OP_SELECT || term->op == OP_SUM)
     term = term->args[term->op == OP_SELECT];
-  return term->op == OP_NUMBER || (expr_is_condition(term) && term->op != OP_REF)
-             ? "count"
-             : joined("sum", body);
+  return term->op == OP_NUMBER || (expr_is_condition(term) && term->op != OP_REF) ? "count"
+         : body && strncmp(body, "sum_", 4) == 0                                  ? body
+                                                 : joined("sum", body);
 }
 
 static const char *describe(Expr *e, int depth)
@@ -74,7 +74,7 @@ static const char *describe(Expr *e, int depth)
   case OP_INVERSE: return joined("inv", inner);
   case OP_SOLVE:
   case OP_SOLVE_TRANSPOSED: return joined("solved", describe(e->args[1], depth + 1));
-  default: return expr_is_condition(e) ? joined(inner, "ok") : inner;
+  default: return !expr_is_condition(e) ? inner : depth == 0 ? joined(inner, "ok") : NULL;
   }
 }
 

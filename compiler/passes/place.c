@@ -240,7 +240,8 @@ static Expr *grouped(Hoister *h, Expr *e, const Block *loop, bool for_digits)
   Expr *group = expr_make(e->op, members);
   if (!(for_digits && group->free) && !site_find(h, group, cost_of(h, group), NULL).hoister)
     return NULL;
-  arrins(others, for_digits || e->op == OP_MUL ? 0 : arrlen(others), group);
+  const ptrdiff_t at = for_digits || e->op == OP_MUL ? 0 : arrlen(others);
+  arrins(others, at, group);
   return expr_remake(e, others);
 }
 

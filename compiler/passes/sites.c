@@ -61,8 +61,7 @@ static bool find_cover(Expr *e, void *context)
   return !cover->found;
 }
 
-/* A table over several indices is made only if some array that it reads is as large. */
-static bool table_pays(Expr *e, int cost, Index **indices)
+bool table_pays(Expr *e, int cost, Index **indices)
 {
   Cover cover = {indices, arrlen(indices) < 2};
   if (cost >= COST_DIVISION && !cover.found)

@@ -86,6 +86,8 @@ BSM_KERNEL void bsm_cholesky_adjoint(double *matrix_adjoint, double rows, const 
                                      double *factor_adjoint)
 {
   const bsm_int n = (bsm_int)rows;
+  if (bsm_all_zero(n * n, factor_adjoint)) /* a factor that nothing used may be NaN */
+    return;
   for (bsm_int i = n - 1; i >= 0; i--) {
     const double *row = factor + i * n;
     double *adjoint = factor_adjoint + i * n;

@@ -169,3 +169,11 @@ void bsm_add_product(bsm_int rows, bsm_int columns, bsm_int inner, double scale,
     }
   }
 }
+
+bool bsm_all_zero(bsm_int n, const double *x)
+{
+  for (bsm_int i = 0; i < n; i++)
+    if (x[i] != 0)
+      return false;
+  return true;
+}

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 void bsm_fill(bsm_int n, double value, double *x);
+bool bsm_all_zero(bsm_int n, const double *x);
 double bsm_dot(bsm_int n, const double *x, const double *y);
 void bsm_axpy(bsm_int n, double a, const double *x, double *y); /* y += a x */
 

@@ -44,3 +44,16 @@ void bsm_inverse(double *inverse, double rows, const double *matrix)
     bsm_fill(n * n, NAN, inverse);
   free(pivots);
 }
+
+/* For B = A^-1, the adjoint of A is -B' (that of B) B'. */
+void bsm_inverse_adjoint(double *matrix_adjoint, double rows, const double *inverse,
+                         const double *inverse_adjoint)
+{
+  const bsm_int n = (bsm_int)rows;
+  for (bsm_int k = 0; k < n; k++)
+    for (bsm_int j = 0; j < n && !bsm_all_zero(n, inverse_adjoint + k * n); j++) {
+      const double right = bsm_dot(n, inverse_adjoint + k * n, inverse + j * n);
+      for (bsm_int i = 0; i < n; i++)
+        matrix_adjoint[i * n + j] -= inverse[k * n + i] * right;
+    }
+}

@@ -1,1 +1,3 @@
-unit_tests += []
+foreach name : ['random']
+  unit_tests += [['passes_' + name, files(name + '_test.c', 'bench.c', 'interpret.c'), compiler_dep]]
+endforeach
