@@ -1,0 +1,21 @@
+/* Drawing the variables of an opened run from their distributions, by the evaluator. */
+#ifndef BSMC_SIMULATE_H
+#define BSMC_SIMULATE_H
+
+#include "runs/opened.h"
+
+/* The variables that a statement's right side reads, in order of first use. */
+Variable **simulate_parents(const Statement *statement);
+/* The unknowns that these variables' distributions depend on, however indirectly. */
+Variable **simulate_ancestors(Variable **variables);
+
+/* Draws these variables afresh, in the model's order, each given the current values of the rest;
+ * of observed data, just the gaps. With their ancestors that is a draw from the prior, before any
+ * `require`. What cannot be drawn, such as Flat(), is NaN. opened_set_draw undoes it. */
+void simulate_variables(Opened *run, Variable **variables);
+
+/* One draw of a scalar statement's left side at the current indices, which is not stored; or NaN.
+ * A censored row is drawn as if it had been seen. */
+double simulate_value(Opened *run, const Statement *statement);
+
+#endif
