@@ -112,7 +112,6 @@ const char *bsm_save_check(bsm_context *context, const char *folder, const bsm_r
 }
 
 typedef struct {
-  bsm_context *context; /* only the task that writes the record uses it */
   const bsm_saving *saving;
   int staging;
   const char **files;
@@ -124,10 +123,20 @@ typedef struct {
   FILE *stream;
 } RecordJob;
 
-static void write_record(bsm_context *context, void *argument)
+static void record_job(bsm_context *context, void *argument)
 {
   const RecordJob *job = argument;
   bsm_write_record(context, job->saving->record, job->saving->results, job->stream);
+}
+
+/* The caller's context belongs to another thread. */
+static bool write_record(const bsm_saving *saving, FILE *stream)
+{
+  bsm_context *context = bsm_context_new(NULL);
+  const bool written = context && bsm_context_try(context, record_job, &(RecordJob){saving, stream},
+                                                  &(bsm_error){""});
+  bsm_context_free(context);
+  return written;
 }
 
 static bool write_contents(const Writing *writing, bsm_int index, FILE *stream)
@@ -135,9 +144,7 @@ static bool write_contents(const Writing *writing, bsm_int index, FILE *stream)
   const bsm_saving *saving = writing->saving;
   switch (index) {
   case DATA: bsm_instance_write_json(saving->instance, NULL, stream); return true;
-  case RECORD:
-    return bsm_context_try(writing->context, write_record, &(RecordJob){saving, stream},
-                           &(bsm_error){""});
+  case RECORD: return write_record(saving, stream);
   case STEPS: return bsm_npy_write(fileno(stream), saving->results, BSM_STEPS);
   case STATE:
     fwrite(saving->state.start, 1, saving->state.end - saving->state.start, stream);
@@ -175,7 +182,7 @@ static int write_folder(bsm_context *context, const char *staging, const char *t
                         const bsm_saving *saving, bsm_pool *pool)
 {
   const bsm_int count = FIRST_SERIES + saving->results->series_count;
-  Writing writing = {context, saving, -1, files_of(context, saving->results),
+  Writing writing = {saving, -1, files_of(context, saving->results),
                      BSM_NEW(context, int, count)};
   if (mkdir(staging, 0777) != 0)
     return errno;
