@@ -12,4 +12,11 @@ add_project_arguments('-D_GNU_SOURCE', '-fno-math-errno',
 subdir('runtime')
 subdir('grammar')
 subdir('compiler')
+
+# Meson puts a target in the folder that declares it, and this one belongs at the top.
+bsmc = executable('bsmc', cli_sources, dependencies: compiler_dep, link_depends: support,
+  install: true)
+
 subdir('tests')
+
+install_data('LICENSE', 'THIRD-PARTY.md', install_dir: get_option('datadir') / 'doc' / 'bsmc')

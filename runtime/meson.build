@@ -3,6 +3,9 @@ runtime_sources = []
 runtime_libraries = [cc.find_library('m'), dependency('threads')]
 runtime_objects = []
 runtime_include = include_directories('.')
+# All that generated code includes.
+runtime_headers = files('bsm.h', 'bsm_lanes.h', 'bsm_linear.h', 'bsm_math.h', 'bsm_model.h',
+  'bsm_plain.h', 'bsm_plan.h', 'bsm_random.h', 'bsm_vector.h')
 
 subdir('base')
 subdir('math')

@@ -1,3 +1,18 @@
-check = dependency('check')
+check = dependency('check', required: get_option('tests'))
+python = find_program('python3', required: get_option('tests'))
+foreach needed : [check, python, dependency('libRmath', required: get_option('tests')),
+  dependency('gsl', required: get_option('tests'))]
+  if not needed.found()
+    subdir_done()
+  endif
+endforeach
 
 subdir('unit')
+
+# Meson has no wildcards, so the runner lists the models; reconfigure after adding one.
+runner = files('run_model.py')
+foreach model : run_command(python, runner, '--list', check: true).stdout().split()
+  test(model, python, args: [runner, bsmc, meson.current_source_dir() / 'models' / model + '.bsm'],
+    suite: 'models', timeout: 300)
+endforeach
+test('command', python, args: [files('test_command.py'), bsmc], suite: 'models', timeout: 300)

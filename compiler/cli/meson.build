@@ -1,1 +1,33 @@
+cli_sources = files('cache.c', 'cli.c', 'compile.c', 'main.c', 'run.c', 'toolchain.c', 'translate.c')
 
+# What bsmc builds models with: the headers, and the whole runtime prelinked into one object.
+support_folder = get_option('libdir') / 'bsmc'
+support = [custom_target(input: runtime, output: 'bsm_runtime.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@',
+    '-Wl,--no-whole-archive', '-l:libamd.a', '-l:libsuitesparseconfig.a', '-o', '@OUTPUT@'],
+  install: true, install_dir: support_folder)]
+foreach header : runtime_headers
+  support += import('fs').copyfile(header, install: true, install_dir: support_folder)
+endforeach
+
+model_flags = ['-pipe', '-fno-pie', '-no-pie', '-pthread', '-Wl,--gc-sections,-z,now']
+default_cc = 'cc'
+if get_option('b_sanitize') != 'none'
+  model_flags += ['-g', '-fsanitize=' + get_option('b_sanitize')]
+  default_cc = cc.cmd_array()[-1]
+endif
+if get_option('b_coverage')
+  model_flags += '--coverage'
+endif
+
+installed = support_folder
+foreach part : get_option('bindir').split('/')
+  installed = '..' / installed
+endforeach
+
+cli_sources += configure_file(input: 'config.h.in', output: 'config.h', configuration: {
+  'installed': installed,
+  'cc': default_cc,
+  'native': cc.has_argument('-march=native') ? '-march=native' : '-mcpu=native',
+  'flags': '", "'.join(model_flags),
+})

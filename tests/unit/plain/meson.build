@@ -1,1 +1,5 @@
-unit_tests += []
+unit_tests += [
+  ['evaluate', files('evaluate.c'), compiler_dep],
+  ['print', files('print.c'), compiler_dep],
+  ['integral', files('integral.c'), runtime_dep],
+]

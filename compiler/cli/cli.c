@@ -1,0 +1,46 @@
+/* Messages and output for every command. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+static void complain(const char *pattern, va_list arguments)
+{
+  (void)fputs("bsmc: ", stderr);
+  (void)vfprintf(stderr, pattern, arguments);
+  (void)fputc('\n', stderr);
+}
+
+int cli_fault(const char *pattern, ...)
+{
+  va_list arguments;
+  va_start(arguments, pattern);
+  complain(pattern, arguments);
+  va_end(arguments);
+  return STATUS_FAULT;
+}
+
+int cli_misuse(const char *pattern, ...)
+{
+  va_list arguments;
+  va_start(arguments, pattern);
+  complain(pattern, arguments);
+  va_end(arguments);
+  (void)fputs("See `bsmc --help`.\n", stderr);
+  return STATUS_USAGE;
+}
+
+int cli_write(const char *path, const char *text)
+{
+  const bool to_file = path && strcmp(path, "-") != 0;
+  FILE *file = to_file ? fopen(path, "w") : stdout;
+  bool written = file && fputs(text, file) >= 0;
+  if (file)
+    written &= (to_file ? fclose(file) : fflush(file)) == 0;
+  if (written)
+    return STATUS_OK;
+  return cli_fault("cannot write %s: %s", to_file ? path : "the output", strerror(errno));
+}

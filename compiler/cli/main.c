@@ -1,0 +1,78 @@
+/* The bsmc command: picks a subcommand, or compiles a model. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/session.h"
+#include "base/suggest.h"
+#include "cli/cli.h"
+
+typedef struct {
+  const char *name;
+  int (*run)(int argc, char **argv);
+  const char *arguments, *purpose;
+} Command;
+
+static const Command COMMANDS[] = {
+    {"run", run_command, "MODEL [DATA...] [OPTIONS]", "Compile and run in one step"},
+};
+
+enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };
+
+static void add_usage(Text *text, const char *words, const char *purpose)
+{
+  text_add(text, "  bsmc %-38s %s\n", words, purpose);
+}
+
+static const char *help(void)
+{
+  Text text = {0};
+  text_add(&text, "bsmc compiles a Bayesian model into a program that samples its posterior.\n\n");
+  add_usage(&text, "MODEL [-o FILE]", "Build an executable");
+  add_usage(&text, "MODEL --emit-c [-o FILE]", "Write the generated C");
+  add_usage(&text, "MODEL --explain", "Say how each unknown is updated");
+  add_usage(&text, "MODEL --check", "Only check the model");
+  for (size_t k = 0; k < COMMAND_COUNT; k++)
+    add_usage(&text, format("%s %s", COMMANDS[k].name, COMMANDS[k].arguments), COMMANDS[k].purpose);
+  text_add(&text,
+           "\nOptions for building:\n"
+           "  --portable   For any processor of this family, not just this one\n"
+           "  --verbose    Show the C compiler's command; CC names that compiler\n"
+           "\n`bsmc run MODEL --help` lists a model's inputs and the options for sampling.\n"
+           "\nExit status: 0 success; 1 a fault in the model, the data or the output; 2 wrong\n"
+           "usage; 3 the run's diagnostics say not to trust it; 130 interrupted.\n");
+  return text_string(&text);
+}
+
+static bool asks_for_help(const char *word)
+{
+  return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static int dispatch(int argc, char **argv)
+{
+  const char *first = argc > 1 ? argv[1] : "", *names[COMMAND_COUNT] = {0};
+  if (strcmp(first, "help") == 0 || (argc == 3 && asks_for_help(argv[2])))
+    return cli_write(NULL, help());
+  for (size_t k = 0; k < COMMAND_COUNT; k++) {
+    if (strcmp(first, COMMANDS[k].name) == 0)
+      return COMMANDS[k].run(argc - 1, argv + 1);
+    names[k] = COMMANDS[k].name;
+  }
+  for (int k = 1; k < argc; k++)
+    if (asks_for_help(argv[k]) || strcmp(argv[k], "--version") == 0)
+      return cli_write(NULL, asks_for_help(argv[k]) ? help() : "bsmc " BSM_VERSION "\n");
+  if (*first && *first != '-' && !strpbrk(first, "./") && access(first, F_OK) != 0) {
+    const char *nearest = bsm_nearest(first, names, COMMAND_COUNT);
+    return cli_misuse("'%s' is neither a command nor a file%s", first,
+                      nearest ? format("; did you mean '%s'?", nearest) : "");
+  }
+  return compile_command(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+  session_begin();
+  const int status = dispatch(argc, argv);
+  session_end();
+  return status;
+}

@@ -1,0 +1,152 @@
+/* Runs the C compiler on generated text, and links the result against the runtime. */
+#include "cli/toolchain.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "base/session.h"
+#include "cli/cli.h"
+#include "cli/config.h"
+#include "emit/c.h"
+
+static const char SELF[] = "/proc/self/exe";
+static const char RUNTIME[] = "bsm_runtime.o";
+
+/* The folder of the runtime and its headers, in a build tree or once installed; or NULL. */
+static const char *support_folder(void)
+{
+  char self[PATH_MAX];
+  if (!realpath(SELF, self))
+    return NULL;
+  *strrchr(self, '/') = '\0';
+  const char *const places[] = {SUPPORT_IN_BUILD, SUPPORT_INSTALLED};
+  for (size_t k = 0; k < sizeof places / sizeof *places; k++)
+    if (access(format("%s/%s/%s", self, places[k], RUNTIME), R_OK) == 0)
+      return format("%s/%s", self, places[k]);
+  return NULL;
+}
+
+static const char *compiler_name(void)
+{
+  const char *name = getenv("CC");
+  return name && name[strspn(name, " \t")] ? name : DEFAULT_CC;
+}
+
+/* CC is a program's path, or else words, as in "ccache gcc". */
+static const char **compiler_words(void)
+{
+  const char **words = NULL;
+  char *text = format("%s", compiler_name()), *rest = NULL;
+  const char *separators = strchr(text, '/') && access(text, X_OK) == 0 ? "" : " \t";
+  for (char *word = strtok_r(text, separators, &rest); word;
+       word = strtok_r(NULL, separators, &rest))
+    arrput(words, word);
+  return words;
+}
+
+#define add_words(words, ...)                                                                      \
+  for (const char *const *word = (const char *const[]){__VA_ARGS__, NULL}; *word; word++)          \
+  arrput(words, *word)
+
+static const char **command_for(const char *support, const char *output, BuildOptions options)
+{
+  const char **words = compiler_words();
+  add_words(words, EMIT_C_FLAGS, BUILD_FLAGS);
+  if (!options.portable)
+    arrput(words, NATIVE_FLAG);
+  add_words(words, "-I", support, "-x", "c", "-", "-x", "none", format("%s/%s", support, RUNTIME));
+  add_words(words, "-lm", "-o", output);
+  return words;
+}
+
+/* A descriptor from which the text can be read, or -1. Unlike a pipe, it cannot fill up. */
+static int readable_copy(const char *text)
+{
+  const int file = memfd_create("model.c", MFD_CLOEXEC);
+  if (file >= 0 && dprintf(file, "%s", text) >= 0 && lseek(file, 0, SEEK_SET) == 0)
+    return file;
+  if (file >= 0)
+    (void)close(file);
+  return -1;
+}
+
+/* The command's standard output goes to standard error, as ours is for results. */
+static int spawn(const char **words, int input, pid_t *child)
+{
+  posix_spawn_file_actions_t actions;
+  (void)posix_spawn_file_actions_init(&actions);
+  (void)posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  (void)posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  arrput(words, NULL);
+  const int error = posix_spawnp(child, words[0], &actions, NULL, (char *const *)words, environ);
+  (void)posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+int toolchain_build(const char *c_text, const char *output, BuildOptions options)
+{
+  const char *support = support_folder();
+  if (!support)
+    return cli_fault("cannot find %s, which belongs in %s or %s from bsmc's own folder", RUNTIME,
+                     SUPPORT_IN_BUILD, SUPPORT_INSTALLED);
+  const char **words = command_for(support, output, options);
+  each (word, options.verbose ? words : NULL)
+    (void)fprintf(stderr, "%s%c", *word, word == &arrlast(words) ? '\n' : ' ');
+  const int input = readable_copy(c_text);
+  if (input < 0)
+    return cli_fault("cannot hold the generated C in memory: %s", strerror(errno));
+  pid_t child;
+  const int error = spawn(words, input, &child);
+  (void)close(input);
+  if (error)
+    return cli_fault("cannot run the C compiler '%s': %s. Install gcc or clang, or set CC",
+                     compiler_name(), strerror(error));
+  int status;
+  if (waitpid(child, &status, 0) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) != 0)
+    return cli_fault("the C compiler '%s' could not build %s", compiler_name(), output);
+  return STATUS_OK;
+}
+
+static void add_file_stamp(Text *text, const char *path)
+{
+  struct stat file;
+  if (stat(path, &file) == 0)
+    text_add(text, "%lld %lld.%ld\n", (long long)file.st_size, (long long)file.st_mtim.tv_sec,
+             file.st_mtim.tv_nsec);
+}
+
+static void add_processor(Text *text)
+{
+  text_add(text, "%lx %lx\n", getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
+#ifdef __x86_64__
+  unsigned model = 0, core = 0, features[5] = {0}, unused = 0;
+  (void)__get_cpuid(1, &model, &core, &features[0], &features[1]);
+  (void)__get_cpuid_count(7, 0, &unused, &features[2], &features[3], &features[4]);
+  text_add(text, "%x %x %x %x %x %x\n", model, features[0], features[1], features[2], features[3],
+           features[4]);
+#endif
+}
+
+const char *toolchain_identity(void)
+{
+  Text text = {0};
+  text_add(&text, "%s\n%s\n", BSM_VERSION, compiler_name());
+  add_file_stamp(&text, SELF);
+  const char *support = support_folder();
+  if (support)
+    add_file_stamp(&text, format("%s/%s", support, RUNTIME));
+  add_processor(&text);
+  return text_string(&text);
+}

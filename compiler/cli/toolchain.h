@@ -1,0 +1,18 @@
+/* Turning generated C into an executable. */
+#ifndef BSMC_TOOLCHAIN_H
+#define BSMC_TOOLCHAIN_H
+
+#include <stdbool.h>
+
+typedef struct {
+  bool portable; /* for any processor of this one's family */
+  bool verbose;  /* prints the command */
+} BuildOptions;
+
+/* It returns a status, having said what went wrong. */
+int toolchain_build(const char *c_text, const char *output, BuildOptions options);
+
+/* Text that changes whenever a build could: with bsmc, its runtime, CC or the processor. */
+const char *toolchain_identity(void);
+
+#endif

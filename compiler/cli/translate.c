@@ -1,0 +1,54 @@
+/* Runs the stages of the compiler in order. */
+#include "cli/translate.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "kernels/plain.h"
+#include "lower/lower.h"
+#include "model/read.h"
+#include "passes/passes.h"
+#include "plan/plan.h"
+
+const Source *translate_load(const char *path)
+{
+  Diagnostics diag = {0};
+  const Source *source = source_load(path, &diag);
+  (void)fputs(diag_render(&diag), stderr);
+  return source;
+}
+
+Model *translate_check(const Source *source, bool *warned)
+{
+  Diagnostics diag = {0};
+  Model *model = model_read(source, &diag);
+  (void)fputs(diag_render(&diag), stderr);
+  if (warned)
+    *warned = arrlen(diag.messages) > 0;
+  return model;
+}
+
+const char *translate_explain(const Model *model)
+{
+  return plan_explain(plan_model(frame_new(model)));
+}
+
+static const char *heading(const Model *model, const Plan *plan)
+{
+  const char *file = basename(model->source->path);
+  return format("A sampler for %s, written by bsmc " BSM_VERSION ".\n"
+                "Build it with `bsmc %s -o model`; `--verbose` shows the C compiler's command.\n"
+                "\n%s",
+                file, file, plan_outline(plan));
+}
+
+Kernels *translate_kernels(const Model *model)
+{
+  Frame *frame = frame_new(model);
+  Plain *plain = plain_kernels(frame);
+  Plan *plan = plan_model(frame);
+  frame->program->heading = heading(model, plan);
+  plain_describe(plain, plan_descriptor(plan));
+  passes_run(frame->program);
+  return lower_program(frame->program);
+}
