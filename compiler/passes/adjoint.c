@@ -59,7 +59,9 @@ Expr *adjoint_of(Adjoints *a, Expr *ref)
 
 static Expr *where(Weight weight)
 {
-  return expr_select(weight.guard, weight.amount, expr_number(0));
+  Expr *zero = expr_number(0);
+  const bool says_nothing = weight.guard == expr_not(expr_equal(weight.amount, zero));
+  return says_nothing ? weight.amount : expr_select(weight.guard, weight.amount, zero);
 }
 
 static bool are_opposite(Expr *a, Expr *b)
@@ -154,7 +156,7 @@ static bool is_simple(const Expr *e)
 
 static Expr *named(Spread *s, const Expr *owner, Weight weight)
 {
-  if (is_simple(weight.amount))
+  if (is_simple(weight.amount) || weight.amount->op == OP_REF)
     return weight.amount;
   return steps_let(s->steps, owner->label ? format("%s_grad", owner->label) : "slope",
                    where(weight));

@@ -142,8 +142,8 @@ static bool clashes_with_any(Item *items, Item *item)
 static bool join(Item **items, ptrdiff_t at, Item loop)
 {
   Item first = (*items)[at], *before = NULL, *after = NULL;
-  /* The model's own name for the index is more likely in the longer body. */
-  const bool renamed = arrlen(loop.step.body) > arrlen(first.step.body)
+  /* An index with no primes is likely to be the model's own. */
+  const bool renamed = loop.step.index->primes < first.step.index->primes
                            ? rename_loop(&first, loop.step.index)
                            : rename_loop(&loop, first.step.index);
   if (!renamed || clash(&first, &loop, loop.step.index))

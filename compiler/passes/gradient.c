@@ -6,10 +6,17 @@
 #include "algebra/derivative.h"
 #include "passes/adjoint.h"
 
+/* An stb_ds map of how often steps mention each variable. */
+typedef struct {
+  Variable *key;
+  int value;
+} Mentions;
+
 typedef struct {
   Adjoints adjoints;
   Variable *total;
-  VariableSet *scratch;
+  VariableSet *tables;
+  Mentions *mentions;    /* in the whole procedure */
   VariableSet *in_scope; /* locals */
   VariableSet *cleared;  /* the variables whose adjoints some block sets to 0 */
   int loop_depth;
@@ -73,30 +80,29 @@ static void clear(Step **steps, Variable *variable)
   steps_within(steps, scope, LOOP_ANY_ORDER, body);
 }
 
-/* What belongs to one pass of a block. */
-
-typedef struct {
-  Gradient *g;
-  const Index *index; /* of a loop; NULL for a branch */
-  VariableSet *found;
-} Private;
-
-static void find_private(Expr *ref, int use, void *context)
+static void count_mention(Expr *ref, int use, void *context)
 {
-  Private *p = context;
-  Variable *variable = ref->variable;
-  const bool is_local = variable->storage == STORE_LOCAL && !set_has(p->g->in_scope, variable);
-  const bool is_scratch =
-      p->index && set_has(p->g->scratch, variable) && !expr_has_index(ref, p->index);
-  if (use == USE_SET && (is_local || is_scratch))
-    hmput(p->found, variable, true);
+  (void)use;
+  Mentions **mentions = context;
+  const int before = hmget(*mentions, ref->variable);
+  hmput(*mentions, ref->variable, before + 1);
 }
 
+/* The locals and tables that belong to one pass of a loop, or to a branch. */
 static VariableSet *private_to(Gradient *g, const Step *step)
 {
-  Private p = {g, step->index, NULL};
-  effects_visit(step, find_private, &p);
-  return p.found;
+  Mentions *within = NULL;
+  VariableSet *private = NULL;
+  effects_visit(step, count_mention, &within);
+  for (int k = 0; k < hmlen(within); k++) {
+    Variable *variable = within[k].key;
+    if (variable->storage == STORE_LOCAL
+            ? !set_has(g->in_scope, variable)
+            : variable->storage == STORE_STATE && set_has(g->tables, variable) &&
+                  within[k].value == hmget(g->mentions, variable))
+      hmput(private, variable, true);
+  }
+  return private;
 }
 
 static bool only_adds_to_total(Gradient *g, const Step *step)
@@ -124,24 +130,29 @@ static void append_kept(Step **steps, const Step *step, Kept kept)
     arrput(*steps, copy);
 }
 
-/* A loop or an `if`, with each of its blocks differentiated. */
-static Step differentiate_within(Gradient *g, const Step *step, Kept kept)
+/* A block of a loop or an `if`. It first clears the adjoints of its own tables. */
+static Step *differentiate_block(Gradient *g, Step *block, Kept kept)
 {
-  Step result = *step;
-  g->loop_depth += step->kind == STEP_LOOP;
-  Step *body = differentiate(g, step->body, kept);
-  result.otherwise = differentiate(g, step->otherwise, kept);
-  g->loop_depth -= step->kind == STEP_LOOP;
-  result.body = NULL;
-  VariableSet *private = private_to(g, step);
+  Step *steps = NULL, *body = differentiate(g, block, kept);
+  VariableSet *private = private_to(g, &(Step){.body = block});
   for (int k = 0; k < hmlen(private); k++) {
     Variable *variable = private[k].key;
     if (variable->axes && set_has(g->adjoints.active, variable) && !set_has(g->cleared, variable)) {
       hmput(g->cleared, variable, true);
-      clear(&result.body, hmget(g->adjoints.adjoints, variable));
+      clear(&steps, hmget(g->adjoints.adjoints, variable));
     }
   }
-  steps_append(&result.body, body);
+  steps_append(&steps, body);
+  return steps;
+}
+
+static Step differentiate_within(Gradient *g, const Step *step, Kept kept)
+{
+  Step result = *step;
+  g->loop_depth += step->kind == STEP_LOOP;
+  result.body = differentiate_block(g, step->body, kept);
+  result.otherwise = differentiate_block(g, step->otherwise, kept);
+  g->loop_depth -= step->kind == STEP_LOOP;
   return result;
 }
 
@@ -312,10 +323,12 @@ static void find_adjoints(Gradient *g, const Procedure *procedure)
   (void)steps_map(procedure->steps, note_differences, &a->doubts_data);
 }
 
-void gradient_add(Procedure *procedure, VariableSet *scratch)
+void gradient_add(Procedure *procedure, VariableSet *tables)
 {
   const Step ending = arrpop(procedure->steps);
-  Gradient g = {.total = ending.value->variable, .scratch = scratch};
+  Gradient g = {.total = ending.value->variable, .tables = tables};
+  each (step, procedure->steps)
+    effects_visit(step, count_mention, &g.mentions);
   find_adjoints(&g, procedure);
   Step *body = differentiate(&g, procedure->steps, (Kept){.all = true});
   procedure->steps = NULL;

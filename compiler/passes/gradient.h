@@ -5,8 +5,8 @@
 #include "kernels/program.h"
 #include "passes/effects.h"
 
-/* Makes a hoisted procedure store its gradient too, and clears `gradient`. `scratch` are the arrays
- * that loops fill anew in each pass. */
-void gradient_add(Procedure *procedure, VariableSet *scratch);
+/* Makes a hoisted procedure store its gradient too, and clears `gradient`. `tables` are the arrays
+ * that hoisting made. */
+void gradient_add(Procedure *procedure, VariableSet *tables);
 
 #endif

@@ -25,9 +25,9 @@ void hoisting_finish(Hoisting *hoisting)
                hoisting->complete_data->root->steps);
 }
 
-VariableSet *hoisting_scratch(const Hoisting *hoisting)
+VariableSet *hoisting_tables(const Hoisting *hoisting)
 {
-  return hoisting->scratch;
+  return hoisting->made;
 }
 
 static void note_writes(Hoister *h, const Step *step)

@@ -11,8 +11,8 @@ typedef struct Hoisting Hoisting;
 Hoisting *hoisting_new(Program *program);
 /* Appends the steps that fill the tables to the procedures that precompute. */
 void hoisting_finish(Hoisting *hoisting);
-/* The arrays made so far that are filled anew in each pass of some loop. */
-VariableSet *hoisting_scratch(const Hoisting *hoisting);
+/* The tables made so far. Each is filled in a block that holds all its uses. */
+VariableSet *hoisting_tables(const Hoisting *hoisting);
 
 /* Rewrites the procedure's steps without whole arrays, and with tables and locals for what would
  * be computed again and again. One that has a gradient returns a local that it only adds to. */

@@ -59,7 +59,7 @@ struct Hoisting {
   Program *program;
   const Procedure *source; /* the one being rewritten */
   Hoister *data, *complete_data;
-  VariableSet *made, *scratch;
+  VariableSet *made;
 };
 
 /* Where a value is computed: in a block, once for each value of some indices. */

@@ -9,7 +9,7 @@
 #include "passes/names.h"
 #include "passes/reads.h"
 
-enum { MASKED_KEYS = 4, KEYS_TRIED = 4, NODES_SEARCHED = 200 };
+enum { MASKED_KEYS = 4, WIDEST_KEY = 1000000, KEYS_TRIED = 4, NODES_SEARCHED = 200 };
 
 /* The condition inside == outside, of which only the first depends on the row. */
 typedef struct {
@@ -47,9 +47,10 @@ static Scatter peel(Hoister *h, Expr *e)
   Scatter s = {0};
   for (;;) {
     if (e->op == OP_SUM) {
-      Index *row = block_binds(h->top, e->index) || is_among(e->index, s.rows)
-                       ? index_unique(e->index)
-                       : e->index;
+      /* Equal sums share a table even if their indices were told apart. */
+      Index *row = block_fresh_index(h, e->index->name, e->index->lo, e->index->hi);
+      if (is_among(row, s.rows))
+        row = index_unique(row);
       arrput(s.rows, row);
       e = expr_substitute(e->args[0], e->index, expr_index(row));
     } else if (e->op == OP_SELECT && expr_is(e->args[2], 0)) {
@@ -99,8 +100,9 @@ static void find_axis_in(Expr *ref, int use, void *context)
 
 static bool is_table_range(Expr *lo, Expr *hi)
 {
-  return is_fixed_range(lo, hi) && lo->whole && hi->whole && !expr_is(lo, -INFINITY) &&
-         !expr_is(hi, INFINITY);
+  const bool is_vast = (lo->op == OP_NUMBER && !(lo->number > -WIDEST_KEY)) ||
+                       (hi->op == OP_NUMBER && !(hi->number < WIDEST_KEY));
+  return is_fixed_range(lo, hi) && lo->whole && hi->whole && !is_vast;
 }
 
 /* An axis that the key indexes somewhere in the procedure. */
@@ -113,6 +115,16 @@ static const Axis *indexed_axis(const Hoister *h, const Key *key)
   return search.axis;
 }
 
+/* One end of the values of a key, over all rows. */
+static Expr *end_of(Expr *key, bool upper)
+{
+  const Variable *variable = key->variable;
+  Expr *end = variable ? (upper ? variable->upper : variable->lower) : NULL;
+  if (!end)
+    end = upper ? range_upper(key) : range_lower(key);
+  return end->free ? expr_number(upper ? range_of(key).hi : range_of(key).lo) : end;
+}
+
 static bool choose_slot(Hoister *h, Key *key)
 {
   Expr *outside = key->outside;
@@ -121,12 +133,12 @@ static bool choose_slot(Hoister *h, Key *key)
     return true;
   }
   const Axis *axis = indexed_axis(h, key);
-  Expr *lo = range_lower(key->inside), *hi = range_upper(key->inside);
+  Expr *lo = end_of(key->inside, false), *hi = end_of(key->inside, true);
   key->is_complete = is_table_range(lo, hi);
   if (!key->is_complete && axis)
     lo = axis->lo, hi = axis->hi;
   if (!key->is_complete && !axis)
-    lo = range_lower(outside), hi = range_upper(outside);
+    lo = end_of(outside, false), hi = end_of(outside, true);
   key->slot = is_table_range(lo, hi) ? index_unique(index_new("key", lo, hi)) : NULL;
   return key->slot != NULL;
 }
@@ -315,16 +327,17 @@ static Expr *try_gather(Hoister *h, Expr *e, Gather gather, Fill *fill)
   const Site site = site_find(h, each_key, COST_DIVISION, slots);
   if (!site.hoister || block_enclosing_loop(site.block))
     return NULL;
-  Expr *element = site_define(h, site, each_key, fill, NULL);
-  /* The read that the key was for may have been guarded. */
   Expr **checks = NULL;
-  if (h->moved || !is_always_read(e, gather, &(int){NODES_SEARCHED}))
-    reads_require(&checks, slot->lo, gather.key, slot->hi);
-  if (checks && !matrix_is_whole(e))
-    return place_with_fallback(h, reads_all(checks),
-                               place_indices(h, expr_substitute(element, slot, gather.key)), e);
-  return place_indices(
-      h, expr_substitute(element, slot, expr_select(reads_all(checks), gather.key, slot->lo)));
+  reads_require(&checks, slot->lo, gather.key, slot->hi);
+  /* Where the key is out of range, the value then means nothing, and any element will do. */
+  const bool needs_key = !checks || is_always_read(e, gather, &(int){NODES_SEARCHED});
+  if (!needs_key && matrix_is_whole(e))
+    return NULL;
+  Expr *element = site_define(h, site, each_key, fill, NULL), *key = gather.key;
+  if (needs_key && h->moved)
+    key = expr_select(reads_all(checks), key, slot->lo);
+  Expr *read = place_indices(h, expr_substitute(element, slot, key));
+  return needs_key ? read : place_with_fallback(h, reads_all(checks), read, e);
 }
 
 Expr *gather_place(Hoister *h, Expr *e, Fill *fill)

@@ -14,7 +14,7 @@ static void run(Hoisting *hoisting, Procedure *procedure)
 {
   hoist_procedure(hoisting, procedure);
   if (procedure->gradient)
-    gradient_add(procedure, hoisting_scratch(hoisting));
+    gradient_add(procedure, hoisting_tables(hoisting));
   tidy(procedure);
   hoist_transposes(hoisting, procedure);
 }

@@ -200,13 +200,9 @@ Expr *site_variable(const Site *site, const char *name, Type type, Axis *axes)
   Variable *variable = variable_new(name, storage_at(site, all), type, all);
   hmput(hoisting->made, variable, true);
   /* The passes of the loops around a table take turns with it. */
-  for (Block *block = site->block; block && all; block = block->outer) {
-    if (!block_is_loop(block))
-      continue;
-    hmput(hoisting->scratch, variable, true);
+  for (Block *block = site->block; block && all; block = block->outer)
     if (block->order == LOOP_ANY_ORDER)
       block->order = LOOP_ASCENDING;
-  }
   return expr_ref(variable, first);
 }
 

@@ -5,7 +5,7 @@
 #include "algebra/simplify.h"
 #include "bench.h"
 
-enum { CASES = 300 };
+enum { CASES = 600 };
 
 typedef struct {
   Bench *bench;
