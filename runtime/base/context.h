@@ -27,7 +27,8 @@ bsm_error *bsm_context_error(bsm_context *context);
 _Noreturn void bsm_abandon(bsm_context *context);
 
 /* Zeroed room for `count` things, aligned to 16 bytes. Pages cost nothing until they are touched.
- * Doubles for kernels come from bsm_allocate, in bsm_model.h. */
+ * Any block may be read 64 bytes past its end. Doubles for kernels come from bsm_allocate, in
+ * bsm_model.h. */
 void *bsm_allocate_bytes(bsm_context *context, size_t count, size_t size);
 #define BSM_NEW(context, type, count) ((type *)bsm_allocate_bytes(context, count, sizeof(type)))
 /* Makes room for one more thing in a list that started as NULL, and returns the list. */

@@ -26,6 +26,8 @@ void bsm_json_string(bsm_json_writer *writer, const char *text);
 void bsm_json_number(bsm_json_writer *writer, double value);
 void bsm_json_integer(bsm_json_writer *writer, int64_t value);
 void bsm_json_bool(bsm_json_writer *writer, bool value);
+/* Text that is already a JSON value. */
+void bsm_json_raw(bsm_json_writer *writer, const char *text, size_t length);
 /* A whole array, quickly. */
 void bsm_json_numbers(bsm_json_writer *writer, const double *values, size_t count);
 

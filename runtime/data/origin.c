@@ -1,0 +1,93 @@
+/* Saying where a value was read. */
+#include "data/sheet.h"
+
+enum { PLACE_SIZE = 1024, EXCERPT = 60 };
+
+const char *bsm_excerpt(bsm_context *context, bsm_span text)
+{
+  char *excerpt = BSM_NEW(context, char, EXCERPT + 16), *out = excerpt;
+  while (text.start < text.end && out - excerpt < EXCERPT) {
+    const unsigned char c = (unsigned char)*text.start;
+    const size_t length = c < ' ' || c == 0x7F ? 0 : bsm_utf8_length(text.start, text.end);
+    if (length > 0)
+      out = mempcpy(out, text.start, length);
+    else
+      out += snprintf(out, 5, "\\x%02X", c);
+    text.start += length > 0 ? length : 1;
+  }
+  if (text.start < text.end)
+    memcpy(out, "...", 4);
+  return excerpt;
+}
+
+static bsm_int line_of(const bsm_sheet *sheet, bsm_int row)
+{
+  size_t i = sheet->landmark_count;
+  while (i > 0 && sheet->landmarks[i - 1].row > row)
+    i--;
+  return i > 0 ? sheet->landmarks[i - 1].line + row - sheet->landmarks[i - 1].row : 0;
+}
+
+static void write_cell(const bsm_entry *entry, bsm_int element, char *text, size_t size)
+{
+  const bsm_sheet *sheet = entry->sheet;
+  bsm_int row = element;
+  for (int axis = 1; axis < entry->rank; axis++)
+    row /= entry->extents[axis] > 0 ? entry->extents[axis] : 1;
+  const long line = (long)line_of(sheet, row);
+  if (element < 0)
+    (void)snprintf(text, size, "%s, column '%s'", sheet->name, entry->name);
+  else if (line > 0)
+    (void)snprintf(text, size, "%s, row %ld (line %ld), column '%s'", sheet->name, (long)row + 1,
+                   line, entry->name);
+  else
+    (void)snprintf(text, size, "%s, row %ld, column '%s'", sheet->name, (long)row + 1, entry->name);
+}
+
+static void write_member(const bsm_entry *entry, bsm_int element, char *text, size_t size)
+{
+  bsm_shape shape = {.rank = element < 0 ? 0 : entry->rank};
+  for (int axis = 0; axis < shape.rank; axis++) {
+    /* An extent is not yet known while its first row is being read. */
+    const bsm_int extent = entry->extents[axis] > 0 ? entry->extents[axis] : element + 1;
+    const bool keyed = entry->keys && entry->keys[axis].count > 0 &&
+                       (entry->extents[axis] < 0 || (bsm_int)entry->keys[axis].count == extent) &&
+                       (axis == 0 || entry->extents[axis] > 0);
+    shape.axes[axis] = (bsm_extent){1, extent, keyed ? entry->keys[axis].words : NULL};
+  }
+  char name[PLACE_SIZE];
+  bsm_element_name(entry->name, &shape, element, name, sizeof name);
+  (void)snprintf(text, size, "%s%s %s", entry->sheet->name, entry->sheet->is_value ? "" : ",", name);
+}
+
+static void write_place(const bsm_entry *entry, bsm_int element, char *text, size_t size)
+{
+  for (; entry->before; entry = entry->before)
+    element = element < 0 ? -1 : entry->moved[element];
+  if (entry->columns && element >= 0) {
+    const bsm_int width = entry->extents[entry->rank - 1];
+    entry = entry->columns[element % width];
+    element /= width;
+  }
+  if (entry->sheet->is_table)
+    write_cell(entry, element, text, size);
+  else
+    write_member(entry, element, text, size);
+}
+
+const char *bsm_entry_place(bsm_context *context, const bsm_entry *entry, bsm_int element)
+{
+  char text[PLACE_SIZE];
+  write_place(entry, element, text, sizeof text);
+  return bsm_copy_text(context, text, strlen(text));
+}
+
+void bsm_input_origin(const bsm_instance *instance, bsm_int input, bsm_int element, char *text,
+                      size_t size)
+{
+  const bsm_loaded *loaded = &instance->inputs[input];
+  if (loaded->entry)
+    write_place(loaded->entry, element < loaded->entry->count ? element : -1, text, size);
+  else
+    (void)snprintf(text, size, "the data's %s", instance->model->inputs[input].name);
+}
