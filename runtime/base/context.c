@@ -14,7 +14,9 @@ enum {
   LINE = 64,
   CHUNK = 4 << 20,
   HUGE_PAGE = 2 << 20,
-  LARGE = 512 << 10, /* from here, clearing one huge page is quicker than faulting small ones in */
+  LARGE = 512 << 10,
+  WORTH_HUGE_PAGES =
+      8 << 20, /* the first touch of one can take milliseconds in a virtual machine */
 };
 
 #define MOST_BYTES 0x1p40
@@ -149,11 +151,14 @@ static char *map_owned(bsm_context *context, size_t size)
   return pages + LINE;
 }
 
-/* A block on huge pages. Starts are staggered, or arrays read in step would share cache sets. */
+/* A block with a mapping to itself. Starts are staggered, or arrays read in step would share cache
+ * sets. */
 static void *take_large(bsm_context *context, size_t size)
 {
   const size_t stagger = context->large_count++ % 13 * 5 * LINE;
   const size_t used = stagger + size + LINE;
+  if (size < WORTH_HUGE_PAGES)
+    return map_owned(context, used) + stagger;
   char *room = map_owned(context, round_up(used, HUGE_PAGE) + HUGE_PAGE);
   char *start = aligned(room, HUGE_PAGE);
   madvise(start, (used + HUGE_PAGE - LARGE) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
@@ -205,6 +210,14 @@ void bsm_release(void *bytes, size_t size)
   const size_t page = (size_t)getpagesize();
   char *first = aligned(bytes, page);
   madvise(first, (size - (size_t)(first - (char *)bytes)) / page * page, MADV_DONTNEED);
+}
+
+void bsm_expect_writes(void *bytes, size_t size)
+{
+  const size_t page = (size_t)getpagesize();
+  char *first = aligned(bytes, page);
+  if (size >= 4 * page)
+    madvise(first, size - (size_t)(first - (char *)bytes), MADV_POPULATE_WRITE);
 }
 
 char *bsm_copy_text(bsm_context *context, const char *text, size_t length)

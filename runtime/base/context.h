@@ -37,6 +37,8 @@ void *bsm_grow(bsm_context *context, void *list, size_t count, size_t size);
   ((list) =                                                                                        \
        (__typeof__(list))bsm_grow(context, (void *)(list), count, sizeof(__typeof__(*(list)))),    \
    &(list)[(count)++])
+/* Says that these bytes are about to be filled: one call is quicker than a fault for each page. */
+void bsm_expect_writes(void *bytes, size_t size);
 /* Gives the whole pages among these bytes back to the system; they must not be read again. */
 void bsm_release(void *bytes, size_t size);
 

@@ -1,7 +1,5 @@
-runtime_sources += files('error.c')
-runtime_sources += files('pool.c')
-runtime_sources += files('context.c', 'file.c', 'json_events.c', 'json_tree.c', 'json_write.c',
-  'number.cpp', 'suggest.c', 'text.c')
+runtime_sources += files('context.c', 'error.c', 'file.c', 'json_events.c', 'json_tree.c',
+  'json_write.c', 'number.cpp', 'pool.c', 'suggest.c', 'text.c')
 
 runtime_libraries += dependency('dragonbox', method: 'cmake', modules: 'dragonbox::dragonbox',
   include_type: 'system').partial_dependency(includes: true, compile_args: true)

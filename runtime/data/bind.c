@@ -44,7 +44,8 @@ static void state_size(bsm_loader *loader, bsm_int size)
     return;
   if (bsm_type_fault(BSM_SIZE, entry->values[0]) || entry->values[0] < 0)
     bsm_fail(loader->context, "%s: %s cannot be the length of an array",
-             bsm_entry_place(loader->context, entry, -1), bsm_show_value(loader->context, entry, 0));
+             bsm_entry_place(loader->context, entry, -1),
+             bsm_show_value(loader->context, entry, 0));
   binding->has_size = true;
   binding->size = (bsm_int)entry->values[0];
   binding->sized_by = entry;

@@ -60,7 +60,8 @@ void bsm_entry_key(bsm_context *context, bsm_entry *entry, bsm_span key)
   const int axis = entry->depth - 1;
   if (bsm_intern(context, &entry->keys[axis], bsm_trim(key)) != entry->seen[axis])
     bsm_entry_fault(context, entry, -1,
-                    bsm_format(context, "the key '%s' is repeated, or is not where other rows have it",
+                    bsm_format(context,
+                               "the key '%s' is repeated, or is not where other rows have it",
                                bsm_excerpt(context, key)));
 }
 

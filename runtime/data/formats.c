@@ -28,10 +28,11 @@ static void refuse_binary(bsm_context *context, const char *name, bsm_span text)
   enum { SAMPLE = 512 };
   const size_t length = bsm_span_length(text);
   if (memchr(text.start, '\0', length < SAMPLE ? length : SAMPLE))
-    bsm_fail(context,
-             "%s is not UTF-8 text. Save a workbook as CSV, and unpack a compressed file; for other "
-             "text, name its encoding, as in --encoding utf-16",
-             name);
+    bsm_fail(
+        context,
+        "%s is not UTF-8 text. Save a workbook as CSV, and unpack a compressed file; for other "
+        "text, name its encoding, as in --encoding utf-16",
+        name);
 }
 
 static bool has_suffix(const char *path, const char *suffix)

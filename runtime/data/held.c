@@ -30,7 +30,8 @@ static bsm_int find_unknown(const Hold *h, const char *name)
   if (bsm_find_input(model, name) >= 0)
     refuse(h, bsm_format(h->context, "'%s' is data; give it with --set", name));
   if (found >= 0)
-    refuse(h, bsm_format(h->context, "'%s' is computed from other values, and is no unknown", name));
+    refuse(h,
+           bsm_format(h->context, "'%s' is computed from other values, and is no unknown", name));
   bsm_suggestion suggestion = {.word = name};
   for (bsm_int v = 0; v < model->variable_count; v++)
     if (model->variables[v].role <= BSM_PREDICTION)
@@ -50,13 +51,15 @@ static bsm_int find_place(const Hold *h, const bsm_extent *axis, bsm_span text)
       if (strcmp(axis->labels[i], index) == 0)
         return i;
     const char *nearest = bsm_nearest(index, axis->labels, (size_t)axis->extent);
-    refuse(h, bsm_format(h->context, "there is no label '%s'%s", index, bsm_hint(h->context, nearest)));
+    refuse(h, bsm_format(h->context, "there is no label '%s'%s", index,
+                         bsm_hint(h->context, nearest)));
   }
   double value = 0;
   const bsm_int hi = axis->lo + axis->extent - 1;
   if (!bsm_number_parse(index, &value) || bsm_type_fault(BSM_SIZE, value) ||
       value < (double)axis->lo || value > (double)hi)
-    refuse(h, bsm_format(h->context, "the index '%s' is not in %ld..%ld", index, (long)axis->lo, (long)hi));
+    refuse(h, bsm_format(h->context, "the index '%s' is not in %ld..%ld", index, (long)axis->lo,
+                         (long)hi));
   return (bsm_int)value - axis->lo;
 }
 

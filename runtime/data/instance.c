@@ -115,6 +115,19 @@ static bsm_shape *prepare(bsm_instance *instance)
   return shapes;
 }
 
+static void keep_fitted(bsm_instance *instance, const bsm_instance *fitted)
+{
+  for (bsm_int i = 0; i < instance->model->fitted_count; i++) {
+    const bsm_fitted *summary = &instance->model->fitted[i];
+    const bool array = summary->count != 0;
+    const bsm_int old = array ? *(bsm_int *)field_of(fitted->data, summary->count) : 1;
+    const bsm_int now = array ? *(bsm_int *)field_of(instance->data, summary->count) : 1;
+    memcpy(bsm_field_values(instance->data, summary->values, array),
+           bsm_field_values(fitted->data, summary->values, array),
+           (size_t)(old < now ? old : now) * sizeof(double));
+  }
+}
+
 static void precompute(bsm_instance *instance)
 {
   const bsm_model *model = instance->model;
@@ -139,6 +152,8 @@ static void load(bsm_context *context, void *argument)
   instance->inputs = bsm_bind_inputs(&loader);
   instance->prior_only = sources->prior_only;
   bsm_shape *shapes = prepare(instance);
+  if (sources->fitted)
+    keep_fitted(instance, sources->fitted);
   bsm_read_held(instance, shapes, sources);
   for (bsm_int v = 0; v < model->variable_count; v++)
     instance->holds = instance->holds || shapes[v].held > 0;
@@ -174,7 +189,8 @@ static void load_outcomes(bsm_context *context, void *argument)
   bsm_shape *shapes = prepare(instance);
   for (bsm_int v = 0; v < model->variable_count; v++) {
     if (shapes[v].count != parent->shapes[v].count)
-      bsm_fail(context, "the size of '%s' depends on the simulated values", model->variables[v].name);
+      bsm_fail(context, "the size of '%s' depends on the simulated values",
+               model->variables[v].name);
     shapes[v].fixed = parent->shapes[v].fixed;
     shapes[v].held = parent->shapes[v].held;
   }
@@ -208,7 +224,8 @@ bsm_instance *bsm_instance_load(const bsm_model *model, const bsm_sources *sourc
 bsm_instance *bsm_instance_with_outcomes(const bsm_instance *instance, const State *state,
                                          bsm_error *error)
 {
-  return create(instance->model, load_outcomes, (Request){.parent = instance, .state = state}, error);
+  return create(instance->model, load_outcomes, (Request){.parent = instance, .state = state},
+                error);
 }
 
 void bsm_instance_free(bsm_instance *instance)

@@ -30,6 +30,8 @@ typedef struct {
    * inherited from it, unless it is observed and outcomes are optional. Its labels keep their
    * places in their sets, and new labels follow them. */
   const char *fallback;
+  /* For new rows: summaries of the rows, such as mean(x), keep the values that they have here. */
+  const bsm_instance *fitted;
 } bsm_sources;
 
 enum { BSM_MAX_RANK = 8 };

@@ -118,6 +118,7 @@ static void read_piece(void *shared, bsm_int index)
 {
   const Array *array = shared;
   Piece *piece = &array->pieces[index];
+  bsm_expect_writes(array->values + piece->first, (size_t)piece->count * sizeof(double));
   piece->read = scan_piece(array, piece);
   bsm_mapping_passed(array->mapping, piece->text);
 }

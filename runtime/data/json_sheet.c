@@ -89,7 +89,8 @@ static bsm_entry *next_cell(Reader *r)
     bsm_fail(r->context, "%s, row %ld: there are more values than \"columns\"", r->sheet->name,
              (long)r->row + 1);
   const double word = headers->values[r->column++];
-  return isnan(word) ? &r->ignored : column_named(r, bsm_span_of(headers->words.words[(size_t)word]));
+  return isnan(word) ? &r->ignored
+                     : column_named(r, bsm_span_of(headers->words.words[(size_t)word]));
 }
 
 static void on_key(void *reader, bsm_span key)

@@ -180,7 +180,8 @@ static const bsm_entry *key_column(bsm_loader *loader, const bsm_entry *entry, b
         (in_order && !sheet->is_table && has_fellow(loader, sheet, i)))
       continue;
     if (key)
-      bsm_fail(loader->context, "%s: it could be keyed by '%s' or by '%s'; name its key column '%s'",
+      bsm_fail(loader->context,
+               "%s: it could be keyed by '%s' or by '%s'; name its key column '%s'",
                bsm_entry_place(loader->context, entry, -1), key->name, column->name,
                model->inputs[set].name);
     key = column;
@@ -215,7 +216,8 @@ static const char *const *axis_keys(bsm_loader *loader, const bsm_entry *entry, 
     keys[i] = isnan(column->values[i]) ? NULL : column->words.words[(size_t)column->values[i]];
   if (column)
     return keys;
-  if (axis == 1 && entry->columns && bsm_look_up(&binding->labels, bsm_span_of(entry->columns[0]->name)) >= 0) {
+  if (axis == 1 && entry->columns &&
+      bsm_look_up(&binding->labels, bsm_span_of(entry->columns[0]->name)) >= 0) {
     for (bsm_int i = 0; i < extent; i++)
       keys[i] = entry->columns[i]->name;
     return keys;
@@ -233,7 +235,8 @@ static const char *const *axis_keys(bsm_loader *loader, const bsm_entry *entry, 
   return binding->labels.words;
 }
 
-/* Moves the slice at place `from` on the axis to place `to`. A label may be given twice, if alike. */
+/* Moves the slice at place `from` on the axis to place `to`. A label may be given twice, if alike.
+ */
 static void move_slice(bsm_context *context, bsm_entry *joined, int axis, bsm_int from, bsm_int to)
 {
   const bsm_entry *entry = joined->before;
@@ -297,7 +300,8 @@ static bsm_entry *join_axis(bsm_loader *loader, const bsm_input *input, bsm_entr
     if (!given[i])
       bsm_fail(context, "%s: there is no value for '%s', which is one of the %s",
                bsm_entry_place(context, entry, -1),
-               bsm_excerpt(context, bsm_span_of(labels->words[i])), loader->model->inputs[set].name);
+               bsm_excerpt(context, bsm_span_of(labels->words[i])),
+               loader->model->inputs[set].name);
   return joined;
 }
 

@@ -110,7 +110,8 @@ double bsm_label_place(bsm_loader *loader, bsm_int set, const char *label, const
 
 bsm_loaded *bsm_bind_inputs(bsm_loader *loader);
 double *bsm_all_missing(bsm_context *context, double count);
-/* NULL if the value, which may be missing, suits the type; otherwise "is not a whole number" or so. */
+/* NULL if the value, which may be missing, suits the type; otherwise "is not a whole number" or so.
+ */
 const char *bsm_type_fault(bsm_int type, double value);
 
 /* ---- held.c ---- */

@@ -55,12 +55,14 @@ static bsm_entry *as_read(bsm_context *context, bsm_entry *entry, bsm_reading re
   return converts ? as_numbers(context, entry, reading) : entry;
 }
 
-static double restated(bsm_context *context, bsm_entry *matrix, const bsm_entry *column, bsm_int row)
+static double restated(bsm_context *context, bsm_entry *matrix, const bsm_entry *column,
+                       bsm_int row)
 {
   const double value = column->values[row];
   if (matrix->reading != BSM_AS_TEXT || isnan(value))
     return value;
-  return (double)bsm_intern(context, &matrix->words, bsm_span_of(column->words.words[(size_t)value]));
+  return (double)bsm_intern(context, &matrix->words,
+                            bsm_span_of(column->words.words[(size_t)value]));
 }
 
 static bsm_entry *stack(bsm_context *context, const bsm_input *input, bsm_entry **columns,
@@ -68,8 +70,9 @@ static bsm_entry *stack(bsm_context *context, const bsm_input *input, bsm_entry 
 {
   const bsm_int rows = columns[0]->count;
   bsm_entry *matrix = BSM_NEW(context, bsm_entry, 1);
-  *matrix = (bsm_entry){columns[0]->sheet,  input->name,           bsm_reading_of(input), .rank = 2,
-                        .extents = {rows, width}, .count = rows * width, .columns = columns};
+  *matrix =
+      (bsm_entry){columns[0]->sheet,        input->name,           bsm_reading_of(input), .rank = 2,
+                  .extents = {rows, width}, .count = rows * width, .columns = columns};
   for (bsm_int j = 0; j < width; j++) {
     columns[j] = as_read(context, columns[j], matrix->reading);
     if (columns[j]->rank > 1 || columns[j]->count != rows)
@@ -169,11 +172,12 @@ static void refuse_unknown(bsm_loader *loader, const bsm_entry *entry)
     if (variable->role <= BSM_PREDICTION &&
         (strcmp(entry->name, name) == 0 || in_other_case(loader, entry, name)) &&
         !is_fixed(loader, name))
-      bsm_fail(loader->context,
-               "%s: this gives a value for '%s', which is an unknown (%s:%ld). Declare it as data "
-               "if it was observed, or hold it with --fix; if the name is a coincidence, rename one",
-               bsm_entry_place(loader->context, entry, -1), name, loader->model->file,
-               (long)variable->line);
+      bsm_fail(
+          loader->context,
+          "%s: this gives a value for '%s', which is an unknown (%s:%ld). Declare it as data "
+          "if it was observed, or hold it with --fix; if the name is a coincidence, rename one",
+          bsm_entry_place(loader->context, entry, -1), name, loader->model->file,
+          (long)variable->line);
   }
 }
 

@@ -57,7 +57,8 @@ static void write_member(const bsm_entry *entry, bsm_int element, char *text, si
   }
   char name[PLACE_SIZE];
   bsm_element_name(entry->name, &shape, element, name, sizeof name);
-  (void)snprintf(text, size, "%s%s %s", entry->sheet->name, entry->sheet->is_value ? "" : ",", name);
+  (void)snprintf(text, size, "%s%s %s", entry->sheet->name, entry->sheet->is_value ? "" : ",",
+                 name);
 }
 
 static void write_place(const bsm_entry *entry, bsm_int element, char *text, size_t size)

@@ -294,11 +294,12 @@ static void read_levels(Parser *p, bsm_entry *entry)
     if (entry->reading != BSM_AS_NUMBERS)
       entry->values[e] = bsm_entry_value(p->context, entry, e, label);
     else if (bsm_number_parse(label.start, &level) && level != code)
-      bsm_entry_fault(p->context, entry, e,
-                      bsm_format(p->context,
-                                 "this factor could mean its level, %s, or its code, %s; convert it "
-                                 "to numbers in R, or declare it as a label",
-                                 label.start, bsm_number(code).text));
+      bsm_entry_fault(
+          p->context, entry, e,
+          bsm_format(p->context,
+                     "this factor could mean its level, %s, or its code, %s; convert it "
+                     "to numbers in R, or declare it as a label",
+                     label.start, bsm_number(code).text));
   }
 }
 
@@ -331,9 +332,10 @@ static void read_dimensions(Parser *p, bsm_entry *entry, bool has_data_tag)
     bsm_entry_fault(p->context, entry, -1, "its dimensions do not match its number of values");
   const bool from_r = start + strcspn(start, "L:") < p->token.text.start;
   if (p->bare_list && !has_data_tag && !from_r && dim.count > 1)
-    bsm_entry_fault(p->context, entry, -1,
-                    "it could be filled by rows, as in WinBUGS, or by columns, as in R; write "
-                    "structure(.Data = c(...), ...) for rows, or name <- structure(...) for columns");
+    bsm_entry_fault(
+        p->context, entry, -1,
+        "it could be filled by rows, as in WinBUGS, or by columns, as in R; write "
+        "structure(.Data = c(...), ...) for rows, or name <- structure(...) for columns");
   if (entry->problem)
     return;
   entry->rank = (int)dim.count;

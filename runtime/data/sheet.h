@@ -31,12 +31,12 @@ struct bsm_entry {
   bsm_reading reading;
   const char *problem; /* the first fault in it, which matters only if it is used */
   bool claimed;        /* something in the model goes by this name */
-  bool nested; /* it is a member of a named R list */
+  bool nested;         /* it is a member of a named R list */
 
   int rank;
   bsm_int extents[BSM_MAX_RANK];
   bsm_int count, room;
-  double *values;       /* row-major, with NaN where missing; of text, numbers in `words` */
+  double *values; /* row-major, with NaN where missing; of text, numbers in `words` */
   bsm_dictionary words;
   bsm_dictionary *keys; /* NULL, or for each axis the names of its places, if it has any */
   bsm_span json;        /* the JSON that it was read from, if that holds only plain numbers */
@@ -58,9 +58,9 @@ typedef struct {
 } bsm_landmark;
 
 struct bsm_sheet {
-  const char *name; /* of the file; or of the option or default, if `is_value` */
-  bool is_value;    /* it holds one entry, and is no file */
-  bool is_table;    /* its entries are columns */
+  const char *name;  /* of the file; or of the option or default, if `is_value` */
+  bool is_value;     /* it holds one entry, and is no file */
+  bool is_table;     /* its entries are columns */
   bool has_row_keys; /* keys, where no label set runs, identify rows: they are not mere names */
   const bsm_mapping *mapping;
   bsm_entry **entries;
@@ -76,7 +76,8 @@ bsm_reading bsm_wanted(const bsm_wants *wants, bsm_span name, bool is_column);
 /* k if `header` is name[k] or name.k, and otherwise 0. */
 bsm_int bsm_spread_place(bsm_span header, const char *name);
 
-/* ---- entry.c: building an entry. A fault in it becomes its problem, and stops the building. ---- */
+/* ---- entry.c: building an entry. A fault in it becomes its problem, and stops the building. ----
+ */
 
 bsm_entry *bsm_entry_new(bsm_context *context, bsm_sheet *sheet, bsm_span name, bsm_reading how);
 void bsm_entry_open(bsm_context *context, bsm_entry *entry);

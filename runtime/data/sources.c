@@ -34,8 +34,9 @@ static bsm_int input_named(const bsm_loader *loader, const char *option, const c
     return input;
   const bsm_int variable = bsm_find_variable(model, name);
   if (variable >= 0 && model->variables[variable].role <= BSM_PREDICTION)
-    bsm_fail(loader->context, "%s %s: '%s' is an unknown; declare it as data, or hold it with --fix",
-             option, name, name);
+    bsm_fail(loader->context,
+             "%s %s: '%s' is an unknown; declare it as data, or hold it with --fix", option, name,
+             name);
   bsm_suggestion suggestion = {.word = name};
   for (bsm_int i = 0; i < model->input_count; i++)
     if (model->inputs[i].kind != BSM_LABEL)

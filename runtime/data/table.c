@@ -83,8 +83,7 @@ static void read_header(Table *t, const bsm_wants *wants)
     bsm_skip_line(&t->cursor);
   /* Among commas, an extra cell could as well be half of a number, unless the first is quoted. */
   const Extent first = measure_row(t->cursor);
-  t->has_row_names = first.cells == t->sheet->count + 1 &&
-                     first.filled == first.cells &&
+  t->has_row_names = first.cells == t->sheet->count + 1 && first.filled == first.cells &&
                      (first.starts_quoted || t->cursor.separator != ',');
   t->cursor = body;
 }
@@ -104,8 +103,10 @@ static void allocate_columns(Table *t)
   for (size_t i = 0; i < t->sheet->count; i++) {
     bsm_entry *column = t->sheet->entries[i];
     column->room = (bsm_int)(rows < most ? rows : most);
-    if (column->reading != BSM_UNREAD)
-      column->values = bsm_allocate(t->context, (double)column->room);
+    if (column->reading == BSM_UNREAD)
+      continue;
+    column->values = bsm_allocate(t->context, (double)column->room);
+    bsm_expect_writes(column->values, (size_t)column->room * sizeof(double));
   }
 }
 

@@ -137,8 +137,8 @@ bool bsm_instance_write_csv(const bsm_instance *instance, const State *simulated
     const bsm_input *input = &model->inputs[i];
     if (input->rank > 2 || (input->rank > 0 && !has_table_rows(&t, i) && key_of(&t, i) < 0) ||
         (input->rank == 2 && bsm_axis_set(model, input, 1) >= 0))
-      return bsm_error_add(error, "'%s' does not fit in one table with the rest; write JSON instead",
-                           input->name);
+      return bsm_error_add(
+          error, "'%s' does not fit in one table with the rest; write JSON instead", input->name);
   }
   for (bsm_int row = -1; row < t.rows; row++)
     write_row(&t, row);
