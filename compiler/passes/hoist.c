@@ -1,6 +1,7 @@
 /* Runs hoisting over the steps of a procedure. */
 #include "passes/factor.h"
 #include "passes/hoister.h"
+#include "passes/quadratic_forms.h"
 
 static Hoister *data_hoister(Hoisting *hoisting, bool complete)
 {
@@ -130,7 +131,7 @@ void hoist_steps(Hoister *h, const Step *steps)
 
 static Expr *prepared(Expr *e, void *procedure)
 {
-  return factor_sums(matrices_reduce(e), procedure);
+  return factor_sums(quadratic_forms_expand(e, procedure), procedure);
 }
 
 void hoist_procedure(Hoisting *hoisting, Procedure *procedure)

@@ -27,6 +27,7 @@ typedef struct Block {
   BlockKind kind;
   Index *index;
   LoopOrder order;
+  bool fills_table; /* a loop over an axis of one */
   Expr *condition;
   bool is_relied_on; /* a read within goes unchecked on the strength of the condition */
   int entered;       /* the time */
@@ -125,7 +126,7 @@ Expr *scatter_place(Hoister *h, Expr *e);
 Expr *gather_place(Hoister *h, Expr *e, Fill *fill);
 
 /* matrices.c */
-Expr *matrices_reduce(Expr *e);
+
 bool matrix_is_whole(const Expr *e);
 /* The first element of a table that holds this whole array. */
 Expr *matrix_place(Hoister *h, Expr *array);

@@ -14,25 +14,6 @@ static Expr *element2(Expr *matrix, Expr *row, Expr *column)
   return expr_make(OP_ELEMENT, EXPRS(matrix, row, column));
 }
 
-static Expr *reduce(Expr *e, void *context)
-{
-  (void)context;
-  if (e->op != OP_LOG_DET && e->op != OP_MAHALANOBIS)
-    return e;
-  Expr *factor = expr_make(OP_CHOLESKY, EXPRS(arrlast(e->args)));
-  Index *index = index_apart(index_new("row", expr_number(1), expr_rows(factor)), &e, 1);
-  Expr *row = expr_index(index);
-  if (e->op == OP_LOG_DET)
-    return expr_scaled(2, expr_sum(index, expr_call1(FN_LOG, element2(factor, row, row))));
-  Expr *solved = expr_make(OP_SOLVE, EXPRS(factor, e->args[0]));
-  return expr_sum(index, expr_power(element1(solved, row), 2));
-}
-
-Expr *matrices_reduce(Expr *e)
-{
-  return expr_transform(e, reduce, NULL);
-}
-
 bool matrix_is_whole(const Expr *e)
 {
   return e->op >= OP_ARRAY && e->op <= OP_SOLVE_TRANSPOSED;

@@ -124,6 +124,9 @@ Site site_find(Hoister *h, Expr *e, int cost, Index **extra)
       if (!is_fixed_range(block->index->lo, block->index->hi))
         break;
       arrins(indices, 0, block->index);
+      /* Other tables may need the same factors. */
+      if (block->fills_table && e->op == OP_CHOLESKY && table_pays(e, cost, indices))
+        site = (Site){h, block->outer, joined_indices(indices, extra)};
     } else if (block_is_loop(block) && site_pays(block->outer, e, cost, indices)) {
       site = (Site){h, block->outer, joined_indices(indices, extra)};
     }
@@ -209,7 +212,7 @@ Expr *site_variable(const Site *site, const char *name, Type type, Axis *axes)
 void site_open_loops(const Site *site)
 {
   each (index, site->indices)
-    block_open(site->hoister, BLOCK_LOOP, *index, NULL);
+    block_open(site->hoister, BLOCK_LOOP, *index, NULL)->fills_table = true;
 }
 
 void site_close_loops(const Site *site)

@@ -126,6 +126,8 @@ static Expr *matrix_value(Maker m, int depth)
 {
   Expr *outer = open_index(m, m.bench->k);
   Expr *one = expr_number(1), *size = outer && choice(m, 2) ? outer : m.bench->k->hi;
+  if (choice(m, 3) == 0)
+    size = expr_number(1 + choice(m, COLUMNS));
   Index *r = index_unique(index_new("k", one, size)), *c = index_unique(r);
   Expr *gap = expr_power(expr_sub(expr_index(r), expr_index(c)), 2);
   Expr *decay = expr_plus(expr_call1(FN_INV_LOGIT, any(m, depth - 1)), 0.5);

@@ -123,8 +123,9 @@ START_TEST(a_gathered_matrix_is_factored_once_for_each_group)
       expr_reduce(OP_ARRAY, b->k, expr_ref(b->x, EXPRS(expr_index(b->i), expr_index(b->k))));
   Expr *term =
       expr_add(expr_make(OP_LOG_DET, EXPRS(matrix)), expr_make(OP_MAHALANOBIS, EXPRS(row, matrix)));
+  /* A gradient goes over the elements once more. */
   ck_assert_int_le(work(returning(expr_sum(b->i, term)), (Style)_i, FN_COSH),
-                   2 * GROUPS * COLUMNS * COLUMNS);
+                   (_i >= AS_GRADIENT ? 2 : 1) * GROUPS * COLUMNS * COLUMNS);
 }
 END_TEST
 
