@@ -11,8 +11,7 @@ static uint64_t add_text(uint64_t digest, const char *text)
   return XXH3_64bits_withSeed(text, strlen(text), digest);
 }
 
-/* A sum of mixed bits does not depend on the order or the grouping of the values, so a matrix and
- * its long form, or one column and its two halves, count as the same observations. */
+/* Each value is mixed with its place in its variable, and the sum ignores the variables' order. */
 uint64_t bsm_observed_digest(const bsm_instance *instance)
 {
   uint64_t digest = 0;
@@ -20,9 +19,9 @@ uint64_t bsm_observed_digest(const bsm_instance *instance)
     const bsm_shape *shape = &instance->shapes[v];
     const double *recorded = bsm_recorded(instance, v);
     for (bsm_int e = 0; recorded && e < shape->count; e++) {
-      const double value = recorded[e] + 0.0; /* -0 becomes 0 */
-      if (!isnan(value) && bsm_element_exists(shape, e))
-        digest += XXH3_64bits(&value, sizeof value);
+      const double pair[] = {(double)e, recorded[e] + 0.0}; /* -0 becomes 0 */
+      if (!isnan(recorded[e]) && bsm_element_exists(shape, e))
+        digest += XXH3_64bits(pair, sizeof pair);
     }
   }
   return digest;

@@ -96,18 +96,23 @@ static bool is_convincing(const Candidate *candidate)
   return candidate->signs[NAMES_ANY] && candidate->signs[NUMBERS_BELOW];
 }
 
+static bool is_final(const Candidate *candidate)
+{
+  return is_convincing(candidate) && candidate->signs[NO_COMMENT];
+}
+
 static void try_separator(bsm_span text, char separator, const bsm_wants *wants, Candidate *best)
 {
   bsm_cursor cursor = {text.start, text.end, separator, .line = 1};
   skip_empty_rows(&cursor);
   for (int tried = 0; tried < MOST_LINES_ABOVE && cursor.at < cursor.end;) {
-    if (is_convincing(best) && cursor.line > best->cursor.line + 1)
+    if (is_final(best) && cursor.line > best->cursor.line + 1)
       return;
     const Candidate candidate = judge(&cursor, wants);
     const bool admitted = separator != ' ' || is_convincing(&candidate);
     if (admitted && beats(&candidate, best))
       *best = candidate;
-    if (is_convincing(&candidate))
+    if (is_final(&candidate))
       return;
     tried += (int)candidate.signs[NO_COMMENT];
   }

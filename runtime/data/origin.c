@@ -50,9 +50,7 @@ static void write_member(const bsm_entry *entry, bsm_int element, char *text, si
   for (int axis = 0; axis < shape.rank; axis++) {
     /* An extent is not yet known while its first row is being read. */
     const bsm_int extent = entry->extents[axis] > 0 ? entry->extents[axis] : element + 1;
-    const bool keyed = entry->keys && entry->keys[axis].count > 0 &&
-                       (entry->extents[axis] < 0 || (bsm_int)entry->keys[axis].count == extent) &&
-                       (axis == 0 || entry->extents[axis] > 0);
+    const bool keyed = entry->keys && (bsm_int)entry->keys[axis].count == extent;
     shape.axes[axis] = (bsm_extent){1, extent, keyed ? entry->keys[axis].words : NULL};
   }
   char name[PLACE_SIZE];

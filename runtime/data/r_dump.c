@@ -442,7 +442,11 @@ bool bsm_looks_like_r(bsm_span text, bool or_equals)
 {
   Parser p = {.text = text, .at = text.start};
   advance(&p);
-  return at_assignment(&p, or_equals) || at_list(&p);
+  if (!at_assignment(&p, or_equals))
+    return at_list(&p);
+  advance(&p);
+  advance(&p);
+  return at_name(&p); /* unlike the "sep=;" above some tables */
 }
 
 void bsm_read_r(bsm_context *context, bsm_sheet *sheet, bsm_span text, const bsm_wants *wants)
