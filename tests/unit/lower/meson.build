@@ -12,6 +12,6 @@ endforeach
 rig = declare_dependency(sources: files('rig.c', '../passes/interpret.c'),
   compile_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   link_args: '-rdynamic', dependencies: [compiler_dep, cc.find_library('dl')])
-foreach name : ['random']
+foreach name : ['cases', 'random']
   unit_tests += [['lower_' + name, files(name + '_test.c'), rig]]
 endforeach
