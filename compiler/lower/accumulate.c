@@ -198,7 +198,7 @@ static Terms split_terms(Lowering *l, Expr *e, Accumulator sum, int depth)
 static void add_log(Lowering *l, const LogTerm *term)
 {
   const char *symbol = deferral_of(l, term->log);
-  Value **args = VALUES(block_mask(l), NULL);
+  Value **args = VALUES(code_mask(l), NULL);
   each (arg, term->log->args) {
     Value *value = value_as(IR_VECTOR, lower_root(l, *arg));
     arrput(args, value);
@@ -206,7 +206,7 @@ static void add_log(Lowering *l, const LogTerm *term)
   Loop *loop =
       outermost_wait(l, (int)arrlen(l->loops) - 1, term->sum.target, term->sum.coefficient);
   args[1] = find_accumulator(l, loop, term->sum)->place;
-  block_add(l, (Code){CODE_ASSIGN, .place = args[1], .value = value_call(IR_LOGS, symbol, args)});
+  code_add(l, (Code){CODE_ASSIGN, .place = args[1], .value = value_call(IR_LOGS, symbol, args)});
   l->work += LOG_WORK;
 }
 
@@ -272,7 +272,7 @@ void accumulators_begin(Lowering *l, const Loop *loop)
     } else {
       Value *start = sum->gathering == GATHER_SUM ? value_as(IR_VECTOR, value_real(0))
                                                   : logs_call(sum, IR_LOGS, "begin", NULL);
-      block_add(l, (Code){CODE_DECLARE, .local = sum->place->local, .value = start});
+      code_add(l, (Code){CODE_DECLARE, .local = sum->place->local, .value = start});
     }
   }
 }
@@ -288,7 +288,7 @@ static Expr *total_of(Lowering *l, Accumulator sum)
     sum.place = logs_call(&sum, IR_VECTOR, "end", VALUES(sum.place));
   if (l->lanes == LANES_NONE)
     sum.place = value_call(IR_REAL, "bsm_sum", VALUES(sum.place));
-  sum.place = block_share(l, sum.gathering == GATHER_SUM ? "sum" : "sum_of_logs", sum.place);
+  sum.place = code_share(l, sum.gathering == GATHER_SUM ? "sum" : "sum_of_logs", sum.place);
   Expr *total = house(l, &sum);
   if (l->lanes != LANES_NONE)
     hmput(l->varying, total->variable, true);

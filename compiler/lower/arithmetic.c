@@ -120,7 +120,7 @@ static Value *call(Lowering *l, const char *scalar, const char *vector, Value **
     return value_call(type, vector, args);
   const char *by_lane = format("bsm_by_lane%d", (int)arrlen(args));
   arrins(args, 0, NEW(Value, VALUE_FUNCTION, IR_POINTER, .symbol = scalar));
-  arrins(args, 0, block_mask(l));
+  arrins(args, 0, code_mask(l));
   return value_call(type, by_lane, args);
 }
 

@@ -76,7 +76,7 @@ void batch_begin(Lowering *l, const Step *steps)
       make_private(l, variable, variables_have(flow.inherited, variable));
   }
   if (flow.so_far.returns > 1)
-    l->pending = block_declare(l, "pending", IR_MASK, block_mask(l));
+    l->pending = code_declare(l, "pending", IR_MASK, code_mask(l));
 }
 
 void batch_return(Lowering *l, Value *value)
@@ -89,10 +89,10 @@ void batch_return(Lowering *l, Value *value)
     arrins(args, 0, mask);
   Value *store = value_call(IR_VOID, mask ? "bsm_store_if" : "bsm_store", args);
   store->has_effect = true;
-  block_add(l, (Code){CODE_CALL, .value = store});
+  code_add(l, (Code){CODE_CALL, .value = store});
   if (!l->mask)
-    block_add(l, (Code){.kind = CODE_RETURN});
+    code_add(l, (Code){.kind = CODE_RETURN});
   else if (l->pending)
-    block_add(l, (Code){CODE_ASSIGN, .place = l->pending,
-                        .value = value_logic(VALUE_AND, l->pending, value_not(l->mask))});
+    code_add(l, (Code){CODE_ASSIGN, .place = l->pending,
+                       .value = value_logic(VALUE_AND, l->pending, value_not(l->mask))});
 }

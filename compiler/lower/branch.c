@@ -79,16 +79,16 @@ static Value *choose_uniformly(Lowering *l, const Expr *e, Value *condition, Exp
   Code *blocks[2];
   Value *values[2];
   for (int k = 0; k < 2; k++) {
-    const Outer outer = block_open(l);
+    const Outer outer = code_open(l);
     values[k] = as_result(e, lower_root(l, sides[k]));
-    blocks[k] = block_close(l, outer);
+    blocks[k] = code_close(l, outer);
   }
   const IrType type = values[value_has_lanes(values[1])]->type;
-  Value *result = block_declare(l, name_for(e), type, NULL);
+  Value *result = code_declare(l, name_for(e), type, NULL);
   result->local->temporary = !e->label;
   for (int k = 0; k < 2; k++)
     arrput(blocks[k], ((Code){CODE_ASSIGN, .place = result, .value = value_as(type, values[k])}));
-  block_add(l, (Code){CODE_IF, .value = condition, .body = blocks[0], .otherwise = blocks[1]});
+  code_add(l, (Code){CODE_IF, .value = condition, .body = blocks[0], .otherwise = blocks[1]});
   return result;
 }
 
@@ -98,11 +98,11 @@ static Value *lower_side(Lowering *l, const Expr *e, Expr *side, Value *mask)
   if (is_safe(l, side))
     return lower_expr(l, side);
   const IrType type = e->op == OP_SELECT ? IR_VECTOR : IR_MASK;
-  Value *result = block_declare(l, name_for(side), type, value_real(0));
-  const Outer outer = block_open_masked(l, mask);
+  Value *result = code_declare(l, name_for(side), type, value_real(0));
+  const Outer outer = code_open_masked(l, mask);
   Value *value = value_as(type, lower_root(l, side));
-  block_add(l, (Code){CODE_ASSIGN, .place = result, .value = value});
-  block_close_masked(l, outer, true);
+  code_add(l, (Code){CODE_ASSIGN, .place = result, .value = value});
+  code_close_masked(l, outer, true);
   return result;
 }
 
@@ -120,7 +120,7 @@ Value *lower_branch(Lowering *l, Expr *e)
 {
   Expr *const sides[] = {e->op == OP_OR ? expr_number(1) : e->args[1],
                          e->op == OP_AND ? expr_number(0) : arrlast(e->args)};
-  Value *condition = block_share(l, "holds", value_truth(lower_expr(l, e->args[0])));
+  Value *condition = code_share(l, "holds", value_truth(lower_expr(l, e->args[0])));
   if (condition->kind == VALUE_CONSTANT)
     return as_result(e, lower_root(l, sides[!condition->integer]));
   lower_common_parts(l, sides[0], sides[1]);

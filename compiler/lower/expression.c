@@ -188,7 +188,7 @@ Value *lower_expr(Lowering *l, Expr *e)
   value = compute(l, e);
   if (value->type == IR_INT || value->type == IR_POINTER || (e->op == OP_REF && !e->args))
     return value;
-  Value *shared = block_share(l, name_for(e), value);
+  Value *shared = code_share(l, name_for(e), value);
   if (shared != value && e->label && e->op != OP_REF)
     shared->local->temporary = false;
   known_add(l, e, shared);

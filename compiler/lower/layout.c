@@ -52,7 +52,7 @@ static void use_field(Value *value, void *layout)
 
 void layout_use_block(Layout *layout, const Code *block)
 {
-  block_walk(block, use_field, layout);
+  code_walk_block(block, use_field, layout);
 }
 
 void layout_allocate(Layout *layout, Step **steps, Variable *array, Variable *context)

@@ -52,7 +52,7 @@ static Whole lower_bound(Lowering *l, const Loop *loop, Expr *bound, Function ro
   if (is_integer(bound) && !variables_meet(loop->uses.written, bound))
     return whole;
   const char *name = format("%s_%s", rounding == FN_CEIL ? "first" : "last", loop->index->name);
-  return whole_of(block_declare(l, name, IR_INT, whole_value(whole)));
+  return whole_of(code_declare(l, name, IR_INT, whole_value(whole)));
 }
 
 /* The counter is 1 less than the model's index, unless that starts at 0 or below. */
@@ -83,18 +83,18 @@ static void enter_rows(Lowering *l, Loop *loop, Code *header, const Step *body)
   header->stride = value_new(VALUE_LANES, IR_INT, NULL);
   Value *left =
       value_new(VALUE_SUBTRACT, IR_INT, VALUES(header->limit, value_local(header->local)));
-  l->mask = block_declare(l, "live", IR_MASK, value_call(IR_MASK, "bsm_first_lanes", VALUES(left)));
+  l->mask = code_declare(l, "live", IR_MASK, value_call(IR_MASK, "bsm_first_lanes", VALUES(left)));
 }
 
 static Code lower_body(Lowering *l, Loop *loop, Code header, const Step *body, bool in_rows)
 {
-  const Outer outer = block_open(l);
+  const Outer outer = code_open(l);
   arrput(l->loops, loop);
   if (in_rows)
     enter_rows(l, loop, &header, body);
   lower_steps(l, body);
   (void)arrpop(l->loops);
-  header.body = block_close(l, outer);
+  header.body = code_close(l, outer);
   return header;
 }
 
@@ -121,7 +121,7 @@ static bool try_rows(Lowering *l, Loop *loop, Code *header, const Step *body)
 static void finish_loop(Lowering *l, const Loop *loop, Code code)
 {
   accumulators_begin(l, loop);
-  block_add(l, code);
+  code_add(l, code);
   accumulators_end(l, loop);
 }
 
@@ -139,14 +139,14 @@ void lower_loop(Lowering *l, const Step *step)
 void lower_while(Lowering *l, const Step *step)
 {
   Loop *loop = prepare_loop(l, step);
-  const Outer outer = block_open(l);
+  const Outer outer = code_open(l);
   arrput(l->loops, loop);
   Code leave = {CODE_IF, .value = value_not(lower_root(l, step->value))};
   l->failed |= value_has_lanes(leave.value);
   known_forget_draws(l, outer.known);
   arrput(leave.body, ((Code){.kind = CODE_BREAK}));
-  block_add(l, leave);
+  code_add(l, leave);
   lower_steps(l, step->body);
   (void)arrpop(l->loops);
-  finish_loop(l, loop, (Code){CODE_REPEAT, .body = block_close(l, outer)});
+  finish_loop(l, loop, (Code){CODE_REPEAT, .body = code_close(l, outer)});
 }

@@ -77,22 +77,22 @@ typedef struct {
   int work, scattered; /* rough costs of arithmetic on lanes, and of memory that is not adjacent */
 } Lowering;
 
-/* block.c: the code being written, and what is known at its end. */
+/* code.c: the code being written, and what is known at its end. */
 typedef struct {
   Code *code;
   Value *mask;
   ptrdiff_t homes, known;
 } Outer;
 
-void block_add(Lowering *l, Code code);
-Value *block_declare(Lowering *l, const char *name, IrType type, Value *value);
-Value *block_share(Lowering *l, const char *name, Value *value); /* for use more than once */
-Outer block_open(Lowering *l);
-Code *block_close(Lowering *l, Outer outer);
+void code_add(Lowering *l, Code code);
+Value *code_declare(Lowering *l, const char *name, IrType type, Value *value);
+Value *code_share(Lowering *l, const char *name, Value *value); /* for use more than once */
+Outer code_open(Lowering *l);
+Code *code_close(Lowering *l, Outer outer);
 /* A block for just the lanes of `condition`; if `guarded`, it is skipped when there are none. */
-Outer block_open_masked(Lowering *l, Value *condition);
-void block_close_masked(Lowering *l, Outer outer, bool guarded);
-Value *block_mask(const Lowering *l);
+Outer code_open_masked(Lowering *l, Value *condition);
+void code_close_masked(Lowering *l, Outer outer, bool guarded);
+Value *code_mask(const Lowering *l);
 Home *home_of(const Lowering *l, const Variable *variable);
 void home_add(Lowering *l, Variable *variable, Value *place, bool wide);
 Value *known_value(Lowering *l, Expr *e);

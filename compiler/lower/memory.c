@@ -58,7 +58,7 @@ static Value **scattered_arguments(Lowering *l, const Access *access)
   l->scattered++;
   /* Lanes that have returned, or whose density is zero, may hold any index. */
   l->failed |= l->lanes == LANES_POINTS;
-  return VALUES(block_mask(l), access->home.place, places_value(access->offset));
+  return VALUES(code_mask(l), access->home.place, places_value(access->offset));
 }
 
 /* Comparisons are quicker than a gather, for so few elements. */
@@ -96,7 +96,7 @@ static void declare(Lowering *l, Variable *variable, Value *value)
   const bool varying = l->lanes != LANES_NONE && variables_have(l->varying, variable);
   l->failed |= !varying && value_has_lanes(value);
   Value *place =
-      block_declare(l, variable->name, varying ? IR_VECTOR : layout_type(variable), value);
+      code_declare(l, variable->name, varying ? IR_VECTOR : layout_type(variable), value);
   place->local->pointee = layout_pointee(variable);
   home_add(l, variable, place, false);
 }
@@ -123,7 +123,7 @@ static void call_for_effect(Lowering *l, const char *symbol, Value **args, Value
   arrput(args, value_as(IR_VECTOR, last));
   Value *call = value_call(IR_VOID, symbol, args);
   call->has_effect = true;
-  block_add(l, (Code){CODE_CALL, .value = call});
+  code_add(l, (Code){CODE_CALL, .value = call});
 }
 
 static void write_lanes(Lowering *l, const Access *access, Value *value, CodeKind kind)
@@ -134,7 +134,7 @@ static void write_lanes(Lowering *l, const Access *access, Value *value, CodeKin
     return;
   }
   call_for_effect(l, kind == CODE_ADD ? "bsm_add_if" : "bsm_store_if",
-                  VALUES(block_mask(l), value_address(place_of(access))), value);
+                  VALUES(code_mask(l), value_address(place_of(access))), value);
 }
 
 static void write_place(Lowering *l, const Access *access, Value *value, CodeKind kind)
@@ -150,7 +150,7 @@ static void write_place(Lowering *l, const Access *access, Value *value, CodeKin
   } else {
     l->failed |= value_has_lanes(value);
   }
-  block_add(l, (Code){kind, .place = place, .value = value_as(place->type, value)});
+  code_add(l, (Code){kind, .place = place, .value = value_as(place->type, value)});
 }
 
 void memory_write(Lowering *l, Expr *ref, Value *value, CodeKind kind)

@@ -14,7 +14,7 @@ static void lower_call(Lowering *l, const Step *step)
     call->type = step->target->variable->type == TYPE_HANDLE ? IR_POINTER : IR_REAL;
     memory_write(l, step->target, call, CODE_ASSIGN);
   } else {
-    block_add(l, (Code){CODE_CALL, .value = call});
+    code_add(l, (Code){CODE_CALL, .value = call});
   }
   each (arg, step->args)
     if ((*arg)->op == OP_ADDRESS)
@@ -23,9 +23,9 @@ static void lower_call(Lowering *l, const Step *step)
 
 static Code *lower_block(Lowering *l, const Step *steps)
 {
-  const Outer outer = block_open(l);
+  const Outer outer = code_open(l);
   lower_steps(l, steps);
-  return block_close(l, outer);
+  return code_close(l, outer);
 }
 
 /* Whether the steps do no harm, and cost little, with every lane masked off. */
@@ -47,9 +47,9 @@ static void lower_masked(Lowering *l, Value *condition, const Step *steps)
   l->known = NULL;
   const bool guarded = !are_safe(l, steps);
   l->known = known;
-  const Outer outer = block_open_masked(l, condition);
+  const Outer outer = code_open_masked(l, condition);
   lower_steps(l, steps);
-  block_close_masked(l, outer, guarded);
+  code_close_masked(l, outer, guarded);
 }
 
 static void lower_if(Lowering *l, const Step *step)
@@ -59,11 +59,11 @@ static void lower_if(Lowering *l, const Step *step)
   known_forget_draws(l, before);
   if (!value_has_lanes(condition)) {
     Code *body = lower_block(l, step->body), *otherwise = lower_block(l, step->otherwise);
-    block_add(l, (Code){CODE_IF, .value = condition, .body = body, .otherwise = otherwise});
+    code_add(l, (Code){CODE_IF, .value = condition, .body = body, .otherwise = otherwise});
     return;
   }
   if (step->otherwise) /* the first side may change what the condition read */
-    condition = block_declare(l, "holds", IR_MASK, condition);
+    condition = code_declare(l, "holds", IR_MASK, condition);
   lower_masked(l, condition, step->body);
   lower_masked(l, value_not(condition), step->otherwise);
 }
@@ -75,13 +75,13 @@ static void lower_return(Lowering *l, const Step *step)
   if (l->lanes == LANES_POINTS && value)
     batch_return(l, value);
   else
-    block_add(l, (Code){CODE_RETURN, .value = value});
+    code_add(l, (Code){CODE_RETURN, .value = value});
 }
 
 static void lower_step(Lowering *l, const Step *step)
 {
   switch (step->kind) {
-  case STEP_COMMENT: block_add(l, (Code){CODE_COMMENT, .text = step->text}); break;
+  case STEP_COMMENT: code_add(l, (Code){CODE_COMMENT, .text = step->text}); break;
   case STEP_SET: memory_write(l, step->target, lower_root(l, step->value), CODE_ASSIGN); break;
   case STEP_ADD: accumulate(l, step->target, step->value); break;
   case STEP_CALL: lower_call(l, step); break;

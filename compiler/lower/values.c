@@ -206,11 +206,11 @@ void code_walk(const Code *code, ValueVisitor *visit, void *context)
   value_walk(code->limit, visit, context);
 }
 
-void block_walk(const Code *block, ValueVisitor *visit, void *context)
+void code_walk_block(const Code *block, ValueVisitor *visit, void *context)
 {
   each (code, block) {
     code_walk(code, visit, context);
-    block_walk(code->body, visit, context);
-    block_walk(code->otherwise, visit, context);
+    code_walk_block(code->body, visit, context);
+    code_walk_block(code->otherwise, visit, context);
   }
 }

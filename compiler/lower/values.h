@@ -39,6 +39,6 @@ bool value_has_effect(const Value *value);
 typedef void ValueVisitor(Value *value, void *context);
 void value_walk(Value *value, ValueVisitor *visit, void *context);
 void code_walk(const Code *code, ValueVisitor *visit, void *context);
-void block_walk(const Code *block, ValueVisitor *visit, void *context);
+void code_walk_block(const Code *block, ValueVisitor *visit, void *context);
 
 #endif

@@ -1,37 +1,37 @@
 /* The block being written: its statements, its variables, and the values already computed. */
 #include "lower/lowering.h"
 
-void block_add(Lowering *l, Code code)
+void code_add(Lowering *l, Code code)
 {
   arrput(l->code, code);
 }
 
-Value *block_declare(Lowering *l, const char *name, IrType type, Value *value)
+Value *code_declare(Lowering *l, const char *name, IrType type, Value *value)
 {
   Local *local = NEW(Local, .name = name, .type = type);
-  block_add(l, (Code){CODE_DECLARE, .local = local, .value = value ? value_as(type, value) : NULL});
+  code_add(l, (Code){CODE_DECLARE, .local = local, .value = value ? value_as(type, value) : NULL});
   return value_local(local);
 }
 
 /* A temporary is used only while nothing that it read has changed, so it can move to its use. */
-Value *block_share(Lowering *l, const char *name, Value *value)
+Value *code_share(Lowering *l, const char *name, Value *value)
 {
   if (value_is_simple(value) || value->type == IR_POINTER)
     return value;
-  Value *shared = block_declare(l, name, value->type, value);
+  Value *shared = code_declare(l, name, value->type, value);
   shared->local->temporary = true;
   l->work += value_has_lanes(value);
   return shared;
 }
 
-Outer block_open(Lowering *l)
+Outer code_open(Lowering *l)
 {
   const Outer outer = {l->code, l->mask, arrlen(l->homes), arrlen(l->known)};
   l->code = NULL;
   return outer;
 }
 
-Code *block_close(Lowering *l, Outer outer)
+Code *code_close(Lowering *l, Outer outer)
 {
   Code *block = l->code;
   l->code = outer.code;
@@ -41,27 +41,27 @@ Code *block_close(Lowering *l, Outer outer)
   return block;
 }
 
-Outer block_open_masked(Lowering *l, Value *condition)
+Outer code_open_masked(Lowering *l, Value *condition)
 {
   Value *mask = l->mask ? value_logic(VALUE_AND, l->mask, condition) : condition;
-  mask = block_declare(l, "chosen", IR_MASK, mask);
-  const Outer outer = block_open(l);
+  mask = code_declare(l, "chosen", IR_MASK, mask);
+  const Outer outer = code_open(l);
   l->mask = mask;
   return outer;
 }
 
-void block_close_masked(Lowering *l, Outer outer, bool guarded)
+void code_close_masked(Lowering *l, Outer outer, bool guarded)
 {
   Value *any = value_call(IR_BOOL, "bsm_any", VALUES(l->mask));
-  Code *block = block_close(l, outer);
+  Code *block = code_close(l, outer);
   if (guarded)
-    block_add(l, (Code){CODE_IF, .value = any, .body = block});
+    code_add(l, (Code){CODE_IF, .value = any, .body = block});
   else
     each (code, block)
-      block_add(l, *code);
+      code_add(l, *code);
 }
 
-Value *block_mask(const Lowering *l)
+Value *code_mask(const Lowering *l)
 {
   return l->mask ? l->mask : value_call(IR_MASK, "bsm_all_lanes", NULL);
 }
