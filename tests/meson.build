@@ -8,6 +8,7 @@ foreach needed : [check, python, dependency('libRmath', required: get_option('te
 endforeach
 
 subdir('unit')
+subdir('oracle')
 
 # Meson has no wildcards, so the runner lists the models; reconfigure after adding one.
 runner = files('run_model.py')

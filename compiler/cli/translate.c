@@ -42,13 +42,19 @@ static const char *heading(const Model *model, const Plan *plan)
                 file, file, plan_outline(plan));
 }
 
-Kernels *translate_kernels(const Model *model)
+Kernels *translate_planned(const Model *model, const Plan **plan)
 {
   Frame *frame = frame_new(model);
   Plain *plain = plain_kernels(frame);
-  Plan *plan = plan_model(frame);
-  frame->program->heading = heading(model, plan);
-  plain_describe(plain, plan_descriptor(plan));
+  *plan = plan_model(frame);
+  frame->program->heading = heading(model, *plan);
+  plain_describe(plain, plan_descriptor(*plan));
   passes_run(frame->program);
   return lower_program(frame->program);
+}
+
+Kernels *translate_kernels(const Model *model)
+{
+  const Plan *plan;
+  return translate_planned(model, &plan);
 }

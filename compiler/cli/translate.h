@@ -3,7 +3,7 @@
 #define BSMC_TRANSLATE_H
 
 #include "lower/ir.h"
-#include "model/model.h"
+#include "plan/plan.h"
 
 /* Both print what is wrong on standard error, and give NULL after an error. */
 const Source *translate_load(const char *path);
@@ -11,5 +11,7 @@ Model *translate_check(const Source *source, bool *warned);
 
 const char *translate_explain(const Model *model);
 Kernels *translate_kernels(const Model *model);
+/* The same, which also gives the plan behind them. */
+Kernels *translate_planned(const Model *model, const Plan **plan);
 
 #endif

@@ -1,0 +1,31 @@
+/* Runs every check on a specimen. */
+#include "checks.h"
+
+#include <math.h>
+
+enum { POINTS = 3 };
+
+static void check_point(Specimen *specimen)
+{
+  const Plan *plan = specimen->plan;
+  const bsm_plan *generated = specimen->generated;
+  const double joint = specimen_density(specimen);
+  specimen_expect(specimen, "log_joint", generated->log_joint(specimen->data, specimen->state),
+                  joint, 1e-9 * (1 + fabs(joint)));
+  check_target(specimen, &plan->general, generated->general);
+  if (!specimen->instance->complete || specimen->instance->holds)
+    return;
+  check_target(specimen, &plan->fast, generated->fast);
+  for (int k = 0; k < arrlen(plan->updates); k++)
+    check_update(specimen, &plan->updates[k], &generated->updates[k]);
+}
+
+void check_specimen(Specimen *specimen)
+{
+  for (int point = 0; point < POINTS && !specimen->fault; point++) {
+    if (!specimen_move(specimen))
+      specimen->fault = "no point of positive density was found";
+    else
+      check_point(specimen);
+  }
+}

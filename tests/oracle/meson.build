@@ -1,0 +1,21 @@
+oracle_library = static_library('oracle', 'checks.c', 'conditionals.c', 'specimen.c', 'targets.c',
+  'updates.c', '../../compiler/cli/translate.c',
+  c_args: '-DRUNTIME_FOLDER="@0@"'.format(meson.project_source_root() / 'runtime'),
+  dependencies: [compiler_dep, dependency('gsl')], build_by_default: false)
+oracle = executable('oracle', 'main.c', link_with: oracle_library, link_whole: runtime,
+  dependencies: compiler_dep, export_dynamic: true, build_by_default: false)
+
+# Every example, with the data file of the same name.
+fs = import('fs')
+examples = meson.project_source_root() / 'models'
+foreach name : run_command('ls', examples, check: true).stdout().split()
+  if name.endswith('.bsm')
+    files = [examples / name]
+    foreach suffix : ['.csv', '.json']
+      if fs.exists(fs.replace_suffix(files[0], suffix))
+        files += fs.replace_suffix(files[0], suffix)
+      endif
+    endforeach
+    test(fs.stem(name), oracle, args: files, suite: 'oracle', timeout: 300)
+  endif
+endforeach

@@ -1,0 +1,192 @@
+/* Compiles a model into a shared library, and loads it. */
+#include "specimen.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/translate.h"
+#include "emit/c.h"
+#include "model/density.h"
+#include "model/read.h"
+
+enum { MOST_TRIES = 500 };
+
+static void bind_field(Specimen *specimen, const void *base, const Field *field)
+{
+  char *place = (char *)base + field->offset;
+  double *values = (double *)place;
+  if (field->type == IR_INT)
+    values = NEW(double, (double)*(bsm_int *)place);
+  else if (field->type == IR_POINTER)
+    values = *(double **)place;
+  if (values && field->variable->type != TYPE_HANDLE)
+    environment_bind(specimen->environment, field->variable, values);
+}
+
+/* Sizes come first, then the inputs and named data that other axes may depend on. */
+static void bind_fields(Specimen *specimen, const Kernels *kernels)
+{
+  for (int round = 0; round < 3; round++)
+    each (field, kernels->data) {
+      const Variable *variable = (*field)->variable;
+      if (variable && round == (!variable->axes ? 0 : variable->role == ROLE_INPUT ? 1 : 2))
+        bind_field(specimen, specimen->data, *field);
+    }
+  each (field, kernels->state)
+    if ((*field)->variable)
+      bind_field(specimen, specimen->state, *field);
+  each (slot, specimen->plan->frame->slots)
+    if (slot->imputed) {
+      Array *array = specimen_values(specimen, slot->variable);
+      array->recorded = array->values;
+      array->values = specimen_values(specimen, slot->value)->values;
+    }
+}
+
+static bool compile(const char *source, const char *library)
+{
+  const char *words[] = {"cc",      EMIT_C_FLAGS,   "-march=native",
+                         "-Wall",   "-Wextra",      "-Werror",
+                         "-shared", "-fPIC",        "-DBSM_MODEL=specimen",
+                         "-I",      RUNTIME_FOLDER, source,
+                         "-o",      library,        NULL};
+  pid_t child;
+  int status;
+  return posix_spawnp(&child, words[0], NULL, NULL, (char *const *)words, environ) == 0 &&
+         waitpid(child, &status, 0) == child && status == 0;
+}
+
+/* The library finds the runtime in this program. */
+static void *load_library(const char *c_text)
+{
+  char folder[] = P_tmpdir "/bsmc-oracle-XXXXXX";
+  if (!mkdtemp(folder))
+    return NULL;
+  const char *source = format("%s/model.c", folder), *path = format("%s/model.so", folder);
+  FILE *file = fopen(source, "w");
+  const bool written = file && fputs(c_text, file) >= 0;
+  const bool built = file && fclose(file) == 0 && written && compile(source, path);
+  void *library = built ? dlopen(path, RTLD_NOW) : NULL;
+  (void)unlink(source);
+  (void)unlink(path);
+  (void)rmdir(folder);
+  return library;
+}
+
+Specimen *specimen_load(const Source *source, const bsm_sources *data)
+{
+  Specimen *specimen = session_alloc(sizeof *specimen);
+  Diagnostics diag = {0};
+  specimen->model = model_read(source, &diag);
+  if (!specimen->model) {
+    specimen->fault = diag_render(&diag);
+    return specimen;
+  }
+  const Kernels *kernels = translate_planned(specimen->model, &specimen->plan);
+  specimen->library = load_library(emit_c(kernels));
+  if (!specimen->library) {
+    specimen->fault = "the generated C does not compile cleanly, or does not load";
+    return specimen;
+  }
+
+  bsm_error error = {0};
+  const bsm_model *model = dlsym(specimen->library, "specimen");
+  specimen->instance = bsm_instance_load(model, data, &error);
+  specimen->state = specimen->instance ? bsm_state_new(specimen->instance, &error) : NULL;
+  if (!specimen->state) {
+    specimen->fault = format("%s", error.text);
+    return specimen;
+  }
+  specimen->generated = model->plan;
+  specimen->data = specimen->instance->data;
+  bsm_rng_start(&specimen->rng, 1, 0);
+  specimen->environment = environment_new(&specimen->rng);
+  bind_fields(specimen, kernels);
+  return specimen;
+}
+
+void specimen_free(Specimen *specimen)
+{
+  bsm_instance_free(specimen->instance);
+  if (specimen->library)
+    dlclose(specimen->library);
+}
+
+Array *specimen_values(Specimen *specimen, const Variable *variable)
+{
+  return environment_array(specimen->environment, variable);
+}
+
+double specimen_density(Specimen *specimen)
+{
+  double density = density_of_model(specimen->environment, specimen->model, false);
+  each (constant, specimen->plan->frame->normalisers)
+    if (!constant->statement->prediction)
+      density -= evaluate(
+          specimen->environment,
+          scope_sum(scope_with_condition(constant->statement->scope, constant->branch->guard),
+                    constant->value));
+  return density;
+}
+
+/* Prior draws may be absurd, so they serve only for the discrete unknowns. */
+static void propose(Specimen *specimen, double spread)
+{
+  const bsm_model *model = specimen->instance->model;
+  double *wanted = session_alloc((size_t)(model->variable_count + 1) * sizeof *wanted);
+  each (slot, specimen->plan->frame->slots)
+    wanted[slot->number] = slot->variable->role == ROLE_UNKNOWN || slot->imputed ||
+                           model->variables[slot->number].stored;
+  model->forward(specimen->data, specimen->state, &specimen->rng, wanted);
+  each (mapped, specimen->plan->general.unconstrained.mapped) {
+    const Array *raw = specimen_values(specimen, mapped->coordinates->raw);
+    for (int64_t k = 0; k < raw->count; k++)
+      raw->values[k] = spread * bsm_rng_normal(&specimen->rng);
+  }
+  const bsm_target *general = specimen->generated->general;
+  general->constrain(specimen->data, specimen->state);
+  if (general->restore)
+    general->restore(specimen->data, specimen->state, &specimen->rng);
+}
+
+bool specimen_move(Specimen *specimen)
+{
+  for (int tries = 0; tries < MOST_TRIES; tries++) {
+    propose(specimen, 0.7 + tries * 0.01);
+    if (isfinite(specimen_density(specimen)))
+      return true;
+  }
+  return false;
+}
+
+double *specimen_save(Specimen *specimen, Variable **variables)
+{
+  double *saved = NULL;
+  each (variable, variables) {
+    const Array *array = specimen_values(specimen, *variable);
+    for (int64_t k = 0; k < array->count; k++)
+      arrput(saved, array->values[k]);
+  }
+  return saved;
+}
+
+void specimen_restore(Specimen *specimen, Variable **variables, const double *saved)
+{
+  each (variable, variables) {
+    const Array *array = specimen_values(specimen, *variable);
+    for (int64_t k = 0; k < array->count; k++)
+      array->values[k] = *saved++;
+  }
+}
+
+void specimen_expect(Specimen *specimen, const char *what, double found, double right,
+                     double tolerance)
+{
+  const bool both_zero = right == -INFINITY && !(found > -INFINITY);
+  if (!specimen->fault && !both_zero && !(fabs(found - right) <= tolerance && isfinite(right)))
+    specimen->fault = format("%s is %.17g, not %.17g", what, found, right);
+}

@@ -1,0 +1,85 @@
+/* Checks of a sweep's updates. */
+#include <math.h>
+
+#include "checks.h"
+
+enum { GAUSSIAN_DRAWS = 200 };
+
+static double conditional_density(Specimen *specimen, const Update *update,
+                                  const bsm_update *generated)
+{
+  if (update->kind == UPDATE_CONJUGATE)
+    return log_conditional(specimen, update->conditional);
+  if (update->kind != UPDATE_ELEMENTWISE) {
+    const Finite finite = finite_of(&specimen->plan->complete, update->variables[0]);
+    return log_finite(specimen, &finite);
+  }
+  const int64_t count = specimen_values(specimen, update->variables[0])->count;
+  double *each_element = session_alloc((size_t)(count + 2 * BSM_PADDING) * sizeof(double)),
+         total = 0;
+  generated->local(specimen->data, specimen->state, each_element + BSM_PADDING);
+  for (int64_t k = 0; k < count; k++)
+    total += each_element[BSM_PADDING + k];
+  return total;
+}
+
+/* The update's variables take their values from another point, and the rest keep theirs. */
+static void check_ratio(Specimen *specimen, const Update *update, const bsm_update *generated)
+{
+  Variable **all = specimen->plan->complete.unknowns;
+  const double *here = specimen_save(specimen, all);
+  const double joint = specimen_density(specimen),
+               conditional = conditional_density(specimen, update, generated);
+  specimen_move(specimen);
+  const double *there = specimen_save(specimen, update->variables);
+  specimen_restore(specimen, all, here);
+  specimen_restore(specimen, update->variables, there);
+  const double ratio = specimen_density(specimen) - joint;
+  specimen_expect(specimen, format("the log ratio of %s's conditional", update->variables[0]->name),
+                  conditional_density(specimen, update, generated) - conditional, ratio,
+                  1e-8 * (1 + fabs(joint) + fabs(ratio)));
+  specimen_restore(specimen, all, here);
+}
+
+static double density_along(Specimen *specimen, Variable **block, const double *from,
+                            const double *direction, double distance)
+{
+  double *point = NULL;
+  for (int k = 0; k < arrlen(from); k++)
+    arrput(point, from[k] + distance * direction[k]);
+  specimen_restore(specimen, block, point);
+  return specimen_density(specimen);
+}
+
+/* Along any direction, the slope of a Gaussian's log density at its own draws is normal, with mean
+ * 0 and the curvature for its variance. */
+static void check_gaussian(Specimen *specimen, const Update *update, const bsm_update *generated)
+{
+  Variable **block = update->variables;
+  const double *start = specimen_save(specimen, block);
+  double *direction = NULL, sum = 0, squares = 0;
+  for (int k = 0; k < arrlen(start); k++)
+    arrput(direction, bsm_rng_normal(&specimen->rng));
+  for (int draw = 0; draw < GAUSSIAN_DRAWS && direction; draw++) {
+    generated->draw(specimen->data, specimen->state, &specimen->rng);
+    const double *x = specimen_save(specimen, block);
+    const double ahead = density_along(specimen, block, x, direction, 1);
+    const double behind = density_along(specimen, block, x, direction, -1);
+    const double z = (ahead - behind) / 2 /
+                     sqrt(2 * density_along(specimen, block, x, direction, 0) - ahead - behind);
+    sum += z;
+    squares += z * z - 1;
+  }
+  specimen_expect(specimen, "a Gaussian block's mean score", sum / sqrt(GAUSSIAN_DRAWS), 0, 5);
+  specimen_expect(specimen, "a Gaussian block's excess variance",
+                  squares / sqrt(2.0 * GAUSSIAN_DRAWS), 0, 5);
+  specimen_restore(specimen, block, start);
+}
+
+void check_update(Specimen *specimen, const Update *update, const bsm_update *generated)
+{
+  if (update->kind == UPDATE_GAUSSIAN)
+    check_gaussian(specimen, update, generated);
+  else if (update->kind != UPDATE_COUPLED)
+    check_ratio(specimen, update, generated);
+}
