@@ -14,8 +14,8 @@ bool set_has(VariableSet *set, Variable *variable);
 
 enum { USE_READ = 1, USE_SET = 2, USE_ADD = 4 };
 
-/* Calls `visit` on each OP_REF of the step and of those within it. What a call is given the
- * address of, it both reads and sets. */
+/* Calls `visit`, once or more, on each OP_REF of the step and of those within it. What a call is
+ * given the address of, it both reads and sets. */
 void effects_visit(const Step *step, void (*visit)(Expr *ref, int use, void *context),
                    void *context);
 /* Adds the variables that the step puts to any of these uses. */

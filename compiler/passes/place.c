@@ -1,4 +1,5 @@
 /* Rewrites one expression: moves its parts to their sites, and turns its sums into loops. */
+#include "algebra/derivative.h"
 #include "passes/factor.h"
 #include "passes/hoister.h"
 #include "passes/names.h"
@@ -370,13 +371,10 @@ static Expr *distributed(Hoister *h, Expr *e)
     return NULL;
   if (is_times(e))
     return expr_select(expr_equal(e->args[0], zero), zero, expr_mul(e->args[0], e->args[1]));
-  Expr **factors = NULL, *rest = NULL;
-  each (arg, e->args)
-    if (holds_sum(h, *arg, SUM_DEPTH))
-      rest = *arg;
-    else
-      arrput(factors, *arg);
-  Expr *factor = expr_make(OP_MUL, factors);
+  int at = 0;
+  while (!holds_sum(h, e->args[at], SUM_DEPTH))
+    at++;
+  Expr *factor = derivative_partial(e, at), *rest = e->args[at];
   if (rest->op != OP_MUL && !is_times(rest))
     return scaled_within(h, factor, rest);
   rest = distributed(h, rest);

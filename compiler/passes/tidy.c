@@ -94,14 +94,14 @@ static bool is_exit(const Step *step)
 Step *tidy_first_additions(const Step *steps)
 {
   Step *all = NULL, *kept = NULL;
-  bool *dropped = NULL;
+  bool *dropped = session_alloc(arrlenu(steps) * sizeof *dropped);
   Zeros *zeros = NULL;
   each (original, steps) {
     Step step = *original;
     step.body = tidy_first_additions(step.body);
     step.otherwise = tidy_first_additions(step.otherwise);
     const ptrdiff_t at = step.kind == STEP_ADD ? hmgeti(zeros, step.target->variable) : -1;
-    if (at >= 0 && all[zeros[at].value].target == step.target &&
+    if (at >= 0 && steps[zeros[at].value].target == step.target &&
         !expr_mentions(step.value, step.target->variable)) {
       dropped[zeros[at].value] = true;
       step.kind = STEP_SET;
@@ -112,7 +112,6 @@ Step *tidy_first_additions(const Step *steps)
     if (is_plain_zero(&step))
       hmput(zeros, step.target->variable, arrlen(all));
     arrput(all, step);
-    arrput(dropped, false);
   }
   for (ptrdiff_t k = 0; k < arrlen(all); k++)
     if (!dropped[k])
