@@ -4,6 +4,7 @@
 #define TESTS_SPECIMEN_H
 
 #include "algebra/evaluate.h"
+#include "bsm_plan.h"
 #include "data/instance.h"
 #include "plan/choices.h"
 #include "random/rng.h"
