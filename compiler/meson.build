@@ -14,6 +14,8 @@ subdir('plan')
 subdir('passes')
 subdir('lower')
 subdir('emit')
+subdir('runs')
+subdir('report')
 
 compiler = static_library('bsmc', compiler_sources,
   include_directories: compiler_include, dependencies: compiler_libraries)

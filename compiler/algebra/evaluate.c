@@ -29,7 +29,8 @@ struct Environment {
   Place *places;
   Memo **memos;
   int64_t clock, call_time;
-  bool recorded; /* under an OP_RECORDED */
+  int64_t frozen_time; /* or 0 */
+  bool recorded;       /* under an OP_RECORDED */
   bsm_rng *rng;
   const char *fault;
 };
@@ -102,6 +103,11 @@ static void begin_call(Environment *environment)
   environment->call_time = ++environment->clock;
 }
 
+void environment_freeze(Environment *environment)
+{
+  environment->frozen_time = ++environment->clock;
+}
+
 Array *environment_bind(Environment *environment, const Variable *variable, double *values)
 {
   const size_t size = (size_t)variable_rank(variable) * sizeof(int64_t);
@@ -127,6 +133,13 @@ static void move_index(Environment *environment, const Index *index, Place place
 void environment_set_index(Environment *environment, const Index *index, double value)
 {
   move_index(environment, index, (Place){.value = value, .bound = true});
+}
+
+void environment_move_index(Environment *environment, const Index *index, double value)
+{
+  const Place place = place_of(environment, index);
+  if (!place.bound || place.value != value)
+    environment_set_index(environment, index, value);
 }
 
 /* Where an element is in its array, or -1. */
@@ -404,7 +417,9 @@ static void fill_marked(Environment *environment, const Expr *e, Memo *memo)
 
 static bool is_current(const Environment *environment, const Expr *e, const Memo *memo)
 {
-  if (memo->time < environment->call_time || memo->recorded != environment->recorded)
+  const bool lasts = environment->frozen_time && !e->random;
+  if (memo->time < (lasts ? environment->frozen_time : environment->call_time) ||
+      memo->recorded != environment->recorded)
     return false;
   each (index, e->free)
     if (memo->time < place_of(environment, *index).time)

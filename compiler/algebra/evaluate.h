@@ -25,9 +25,15 @@ Array *environment_bind_ranges(Environment *environment, const Variable *variabl
                                const int64_t *lo, const int64_t *hi);
 Array *environment_array(Environment *environment, const Variable *variable); /* or NULL */
 void environment_set_index(Environment *environment, const Index *index, double value);
+/* The same, but an index that has the value already is left alone. */
+void environment_move_index(Environment *environment, const Index *index, double value);
 /* The first read that was out of range, or of something unbound, since the last call; or NULL.
  * Such a read gives NaN. */
 const char *environment_take_fault(Environment *environment);
+
+/* Promises that no value that has been read will change before the next call of this function, so
+ * that what does not depend on an index, such as mean(x), is computed only once until then. */
+void environment_freeze(Environment *environment);
 
 /* Within one call, a node is computed once for each value of its free indices in turn. */
 double evaluate(Environment *environment, Expr *e);

@@ -6,6 +6,7 @@
 #include "algebra/substitute.h"
 #include "bsm_plain.h"
 #include "kernels/parts.h"
+#include "model/branch.h"
 
 /* Plain draws that are tried before a truncated distribution is inverted. Inverting takes about 60
  * evaluations of the distribution function, each dearer than a draw. */
@@ -42,27 +43,11 @@ static Expr *current(const Forward *forward, Expr *e)
   return fitted_keep(forward->plain, forward->statement, frame_imputing(forward->frame, e));
 }
 
-static bool can_draw(const Statement *statement, const Branch *branch)
-{
-  return branch->draw &&
-         (!branch->truncated || (!statement->event && branch->log_cdf && branch->log_ccdf));
-}
-
-/* A censored row is drawn as if it had been seen. */
-static const Branch *uncensored(const Statement *statement, const Branch *branch)
-{
-  const Branch *found = branch;
-  each (other, branch->censored ? statement->branches : NULL)
-    if (!other->censored && (found == branch || other->log_cdf == branch->log_cdf))
-      found = other;
-  return found;
-}
-
 bool forward_draws(const Variable *variable)
 {
   each (statement, variable->declaration->statements)
     each (branch, (*statement)->branches)
-      if (!can_draw(*statement, uncensored(*statement, branch)))
+      if (!branch_can_draw(*statement, branch_uncensored(*statement, branch)))
         return false;
   return true;
 }
@@ -167,7 +152,7 @@ static void guess(Step **steps, const Forward *forward, Expr *element, Expr *lo,
 
 static void draw_scalar(Step **steps, Forward *forward, const Branch *branch, Expr *element)
 {
-  if (!can_draw(forward->statement, branch)) {
+  if (!branch_can_draw(forward->statement, branch)) {
     guess(steps, forward, element, branch->lower, branch->upper);
     return;
   }
@@ -205,7 +190,7 @@ static void draw_array(Step **steps, Forward *forward, const Branch *branch, con
   const Statement *statement = forward->statement;
   Expr *element = expr_ref(slot->value, statement->target->args);
   Step *body = NULL;
-  if (!can_draw(statement, branch)) {
+  if (!branch_can_draw(statement, branch)) {
     guess_array(&body, forward, branch, element);
     for_free_elements(steps, forward, slot, body);
     return;
@@ -237,7 +222,7 @@ static void draw_array(Step **steps, Forward *forward, const Branch *branch, con
 static Step *draw_branches(Forward *forward, const Slot *slot, ptrdiff_t first)
 {
   const Statement *statement = forward->statement;
-  const Branch *branch = uncensored(statement, &statement->branches[first]);
+  const Branch *branch = branch_uncensored(statement, &statement->branches[first]);
   Step *steps = NULL;
   if (statement->event)
     draw_array(&steps, forward, branch, slot);
@@ -245,7 +230,7 @@ static Step *draw_branches(Forward *forward, const Slot *slot, ptrdiff_t first)
     draw_scalar(&steps, forward, branch, expr_ref(slot->value, statement->target->args));
   bool alone = true;
   for (ptrdiff_t k = first + 1; k < arrlen(statement->branches); k++)
-    alone &= uncensored(statement, &statement->branches[k]) == branch;
+    alone &= branch_uncensored(statement, &statement->branches[k]) == branch;
   if (alone)
     return steps;
   Step *choice = NULL;

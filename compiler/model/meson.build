@@ -1,1 +1,2 @@
 compiler_sources += files('density.c')
+compiler_sources += files('branch.c')

@@ -20,7 +20,7 @@ typedef struct {
   bsm_rng *rng;  /* the environment's, started from the run's seed */
   int64_t draws; /* in all chains together; they count from 0, chain after chain */
   struct Binding *bindings;
-  struct Stage *stages;
+  struct Sampling *sampling; /* simulate.c keeps its workings here */
 } Opened;
 
 /* Call it within a job. The result lasts as long as both the context and the session. */
@@ -39,6 +39,19 @@ const char *opened_element_name(const Opened *run, const Variable *variable, int
 bsm_words opened_labels(const Opened *run, const Variable *set);
 /* Binds the labels that a query quotes and the model does not; fails if one is not in its set. */
 void opened_bind_labels(Opened *run, Expr *e);
+
+/* Where the variable's values may be changed, until the next opened_set_draw. Freeze the
+ * environment again afterwards. */
+double *opened_writable(Opened *run, const Variable *variable);
+
+/* A scalar that can be changed without freezing the environment again. */
+typedef struct {
+  Expr *value;
+  double *place;
+} Dial;
+
+Dial opened_dial(Opened *run);
+void opened_turn(Opened *run, Dial dial, double value);
 
 /* ---- Draws ---- */
 

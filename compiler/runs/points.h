@@ -11,6 +11,7 @@ typedef struct {
   int64_t count, total; /* `count` is less if they are a sample */
   Index **indices;      /* of its scope */
   double *places;       /* their values at each point */
+  double *constants;    /* the log of the integral of a Density at each; NULL if none needs one */
 } Points;
 
 /* Each `~` statement whose left side is observed, in source order. */
@@ -27,9 +28,8 @@ int64_t points_element(Opened *run, const Points *points, int64_t k);
 /* What the statement's distribution needs and the run did not keep; see opened_require. */
 Variable **points_lacking(const Opened *run, const Statement *statement);
 
-/* Both are at the current draw, and write a value for each point. The log likelihood lacks the
- * constant of a Branch that needs one. A replicate is of a scalar, given the recorded values of all
- * the other data; it is NaN if it cannot be drawn. */
+/* Both are at the current draw, and write a value for each point. A replicate is of a scalar, given
+ * the recorded values of all the other data; it is NaN if it cannot be drawn. */
 void points_log_likelihood(Opened *run, const Points *points, double *out);
 void points_replicate(Opened *run, const Points *points, double *out);
 

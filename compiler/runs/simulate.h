@@ -4,6 +4,8 @@
 
 #include "runs/opened.h"
 
+/* An expression, not for evaluating, that reads all that a statement reads but its left side. */
+Expr *simulate_right_side(const Statement *statement);
 /* The variables that a statement's right side reads, in order of first use. */
 Variable **simulate_parents(const Statement *statement);
 /* The unknowns that these variables' distributions depend on, however indirectly. */
@@ -17,5 +19,10 @@ void simulate_variables(Opened *run, Variable **variables);
 /* One draw of a scalar statement's left side at the current indices, which is not stored; or NaN.
  * A censored row is drawn as if it had been seen. */
 double simulate_value(Opened *run, const Statement *statement);
+
+/* Both are of a scalar statement at the current indices. The first is its normalised log density at
+ * `value`. The second is the log of a branch's numerical constant, or 0 if it needs none. */
+double simulate_log_density(Opened *run, const Statement *statement, double value);
+double simulate_log_constant(Opened *run, const Statement *statement, const Branch *branch);
 
 #endif

@@ -1,0 +1,1 @@
+compiler_sources += files('inputs.c', 'opened.c', 'points.c', 'simulate.c')
