@@ -72,7 +72,7 @@ enum { BSM_USUAL_ROUNDING = 4 };
 #endif
 #define BSM_AVX512_MASKED(name, ...)                                                               \
   __builtin_ia32_##name##pd512_mask(__VA_ARGS__, (bsm_vec){0}, -1, BSM_USUAL_ROUNDING)
-#define BSM_COMPARE(a, operator, b, code)                                                          \
+#define BSM_COMPARE(a, operator, b, name, code)                                                    \
   __builtin_ia32_cmppd512_mask(a, b, code, -1, BSM_USUAL_ROUNDING)
 #define BSM_MASK_BITS(mask) (mask)
 #define BSM_MIN(a, b) BSM_AVX512(min, a, b)
@@ -83,7 +83,15 @@ enum { BSM_USUAL_ROUNDING = 4 };
 #else
 
 typedef bsm_bits bsm_mask;
-#define BSM_COMPARE(a, operator, b, code) (bsm_mask)((a) operator(b))
+
+/* Comparisons go through builtins where they can: gcc 12 fails on some uses of the operators. */
+#if BSM_LANES == 4
+#define BSM_COMPARE(a, operator, b, name, code) (bsm_mask) __builtin_ia32_cmppd256(a, b, code)
+#elif defined(__SSE2__)
+#define BSM_COMPARE(a, operator, b, name, code) (bsm_mask) __builtin_ia32_cmp##name##pd(a, b)
+#else
+#define BSM_COMPARE(a, operator, b, name, code) (bsm_mask)((a) operator(b))
+#endif
 
 #if BSM_LANES == 4
 #define BSM_BLEND(mask, a, b) __builtin_ia32_blendvpd256(b, a, (bsm_vec)(mask))
@@ -105,17 +113,17 @@ typedef bsm_bits bsm_mask;
 
 BSM_INLINE bsm_mask bsm_less(bsm_vec a, bsm_vec b)
 {
-  return BSM_COMPARE(a, <, b, 17);
+  return BSM_COMPARE(a, <, b, lt, 17);
 }
 
 BSM_INLINE bsm_mask bsm_less_equal(bsm_vec a, bsm_vec b)
 {
-  return BSM_COMPARE(a, <=, b, 18);
+  return BSM_COMPARE(a, <=, b, le, 18);
 }
 
 BSM_INLINE bsm_mask bsm_equal(bsm_vec a, bsm_vec b)
 {
-  return BSM_COMPARE(a, ==, b, 0);
+  return BSM_COMPARE(a, ==, b, eq, 0);
 }
 
 BSM_INLINE bsm_mask bsm_not(bsm_mask mask)

@@ -12,8 +12,8 @@ static bool can_wait(const Lowering *l, int depth, Expr *target, Index **across)
 {
   const Uses *uses = &l->loops[depth]->uses;
   const Home *home = home_of(l, target->variable);
-  if (uses->returns || variables_have(uses->read, target->variable) ||
-      variables_have(uses->set, target->variable) ||
+  if (uses->returns || set_has(uses->read, target->variable) ||
+      set_has(uses->set, target->variable) ||
       (home ? home->depth > depth : target->variable->storage == STORE_LOCAL))
     return false;
   each (index, target->args)

@@ -38,7 +38,7 @@ bool is_varying(const Lowering *l, Expr *e)
 {
   if (l->lanes == LANES_ROWS && (e->random || expr_has_index(e, l->loops[l->rows_depth]->index)))
     return true;
-  return l->lanes != LANES_NONE && variables_meet(l->varying, e);
+  return l->lanes != LANES_NONE && uses_any_of(l->varying, e);
 }
 
 static bool is_among(Index **indices, const Index *index)
@@ -60,7 +60,7 @@ bool is_invariant(const Lowering *l, int depth, Expr *e, Index **apart_from)
   Variable **variables = expr_variables(e);
   each (variable, variables) {
     const Home *home = home_of(l, *variable);
-    if (variables_have(l->loops[depth]->uses.written, *variable) || (home && home->depth > depth))
+    if (set_has(l->loops[depth]->uses.written, *variable) || (home && home->depth > depth))
       return false;
   }
   return !e->random;

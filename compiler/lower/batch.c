@@ -14,9 +14,9 @@ static void follow_step(Flow *flow, const Step *step, bool conditional, bool loo
   Uses uses = {0};
   uses_add_step(&uses, &own);
   for (int k = 0; k < hmlen(uses.read); k++)
-    if (!variables_have(flow->so_far.set, uses.read[k].key))
+    if (!set_has(flow->so_far.set, uses.read[k].key))
       hmput(flow->inherited, uses.read[k].key, true);
-  if (step->target && !variables_have(flow->so_far.set, step->target->variable) &&
+  if (step->target && !set_has(flow->so_far.set, step->target->variable) &&
       (step->kind == STEP_ADD || conditional || (looped && !step->target->args)))
     hmput(flow->inherited, step->target->variable, true);
   uses_add_step(&flow->so_far, &own);
@@ -49,7 +49,7 @@ static void make_private(Lowering *l, Variable *variable, bool inherited)
       memory_write(l, expr_ref(variable, NULL), memory_field(l, variable), CODE_ASSIGN);
     return;
   }
-  const bool wide = variables_have(l->varying, variable);
+  const bool wide = set_has(l->varying, variable);
   const char *name = format("%s_%s", variable->name, wide ? "lanes" : "copy");
   Variable *copy = layout_scratch(l->layout, name, variable->axes, wide);
   home_add(l, copy, memory_field(l, copy), wide);
@@ -65,7 +65,7 @@ void batch_begin(Lowering *l, const Step *steps)
     follow_step(&flow, step, false, false);
   l->lanes = LANES_POINTS;
   each (argument, l->procedure->batch) {
-    l->failed |= variables_have(flow.so_far.written, argument->variable);
+    l->failed |= set_has(flow.so_far.written, argument->variable);
     hmput(l->varying, argument->variable, true);
     home_add(l, argument->variable, memory_field(l, argument->companion), true);
   }
@@ -73,7 +73,7 @@ void batch_begin(Lowering *l, const Step *steps)
   for (int k = 0; k < hmlen(flow.so_far.written); k++) {
     Variable *variable = flow.so_far.written[k].key;
     if (variable->storage == STORE_STATE)
-      make_private(l, variable, variables_have(flow.inherited, variable));
+      make_private(l, variable, set_has(flow.inherited, variable));
   }
   if (flow.so_far.returns > 1)
     l->pending = code_declare(l, "pending", IR_MASK, code_mask(l));

@@ -34,7 +34,7 @@ static bool is_negated(const Expr *e)
   return e->op == OP_MUL && expr_is(e->args[0], -1);
 }
 
-const char *name_for(const Expr *e)
+const char *lower_name(const Expr *e)
 {
   static const char *const plain[] = {
       [OP_INDEX] = "index",           [OP_MUL] = "product",   [OP_DIV] = "ratio",
@@ -188,7 +188,7 @@ Value *lower_expr(Lowering *l, Expr *e)
   value = compute(l, e);
   if (value->type == IR_INT || value->type == IR_POINTER || (e->op == OP_REF && !e->args))
     return value;
-  Value *shared = code_share(l, name_for(e), value);
+  Value *shared = code_share(l, lower_name(e), value);
   if (shared != value && e->label && e->op != OP_REF)
     shared->local->temporary = false;
   known_add(l, e, shared);

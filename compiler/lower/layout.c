@@ -23,7 +23,7 @@ Field *layout_field(Layout *layout, Variable *variable)
   Field *field = hmget(layout->fields, variable);
   if (field)
     return field;
-  const bool wide = variables_have(layout->wide, variable);
+  const bool wide = set_has(layout->wide, variable);
   field = NEW(Field, .name = variable->name, .comment = variable->comment, .variable = variable,
               .type = wide ? IR_POINTER : layout_type(variable),
               .pointee = wide ? "bsm_vec" : layout_pointee(variable));
@@ -65,7 +65,7 @@ void layout_allocate(Layout *layout, Step **steps, Variable *array, Variable *co
   Field *field = layout_field(layout, array);
   hmput(layout->fields, pointer, field);
   steps_call(steps, expr_ref(pointer, NULL),
-             variables_have(layout->wide, array) ? "bsm_allocate_vectors" : "bsm_allocate",
+             set_has(layout->wide, array) ? "bsm_allocate_vectors" : "bsm_allocate",
              EXPRS(expr_ref(context, NULL), count));
 }
 

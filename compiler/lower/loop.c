@@ -49,7 +49,7 @@ static Loop *prepare_loop(Lowering *l, const Step *step)
 static Whole lower_bound(Lowering *l, const Loop *loop, Expr *bound, Function rounding)
 {
   const Whole whole = lower_whole(l, bound->whole ? bound : expr_call1(rounding, bound));
-  if (is_integer(bound) && !variables_meet(loop->uses.written, bound))
+  if (is_integer(bound) && !uses_any_of(loop->uses.written, bound))
     return whole;
   const char *name = format("%s_%s", rounding == FN_CEIL ? "first" : "last", loop->index->name);
   return whole_of(code_declare(l, name, IR_INT, whole_value(whole)));

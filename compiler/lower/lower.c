@@ -64,11 +64,10 @@ static void allocate_new(Unit *unit, Step **steps, VariableSet *variables, Stora
 {
   for (int k = 0; k < hmlen(variables); k++) {
     Variable *variable = variables[k].key;
-    const bool is_array =
-        variable_rank(variable) > 0 || variables_have(unit->layout.wide, variable);
+    const bool is_array = variable_rank(variable) > 0 || set_has(unit->layout.wide, variable);
     const bool is_loaded = storage == STORE_DATA && variable->role == ROLE_INPUT;
     if (variable->storage != storage || !is_array || is_loaded ||
-        variables_have(unit->allocated, variable))
+        set_has(unit->allocated, variable))
       continue;
     hmput(unit->allocated, variable, true);
     layout_allocate(&unit->layout, steps, variable, unit->program->context);

@@ -117,7 +117,7 @@ Value *lower_expr(Lowering *l, Expr *e);
 Value *lower_argument(Lowering *l, Expr *e);
 Places lower_places(Lowering *l, Expr *e);
 Whole lower_whole(Lowering *l, Expr *e);
-const char *name_for(const Expr *e);
+const char *lower_name(const Expr *e);
 Value *lower_sum(Lowering *l, Expr *e);
 Value *lower_product(Lowering *l, Expr *e);
 Value *lower_power(Lowering *l, Expr *e);

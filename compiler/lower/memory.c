@@ -93,7 +93,7 @@ Value *memory_read(Lowering *l, Expr *ref)
 
 static void declare(Lowering *l, Variable *variable, Value *value)
 {
-  const bool varying = l->lanes != LANES_NONE && variables_have(l->varying, variable);
+  const bool varying = l->lanes != LANES_NONE && set_has(l->varying, variable);
   l->failed |= !varying && value_has_lanes(value);
   Value *place =
       code_declare(l, variable->name, varying ? IR_VECTOR : layout_type(variable), value);

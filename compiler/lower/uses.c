@@ -3,18 +3,13 @@
 
 #include "algebra/substitute.h"
 
-bool variables_have(VariableSet *set, Variable *variable)
-{
-  return set && hmgeti(set, variable) >= 0;
-}
-
-bool variables_meet(VariableSet *set, Expr *e)
+bool uses_any_of(VariableSet *set, Expr *e)
 {
   if (!set || !e->reads)
     return false;
   Variable **variables = expr_variables(e);
   each (variable, variables)
-    if (variables_have(set, *variable))
+    if (set_has(set, *variable))
       return true;
   return false;
 }
@@ -29,7 +24,7 @@ void uses_walk_steps(const Step *steps, void (*visit)(const Step *step, void *co
   }
 }
 
-Expr **uses_operands(const Step *step)
+static Expr **operands_of(const Step *step)
 {
   Expr **operands = step->index ? EXPRS(step->index->lo, step->index->hi) : NULL;
   if (step->value)
@@ -45,7 +40,7 @@ Expr **uses_operands(const Step *step)
 void uses_walk_operands(const Step *steps, bool (*visit)(Expr *e, void *context), void *context)
 {
   each (step, steps) {
-    Expr **operands = uses_operands(step);
+    Expr **operands = operands_of(step);
     each (operand, operands)
       expr_walk(*operand, visit, context);
     uses_walk_operands(step->body, visit, context);
@@ -53,34 +48,25 @@ void uses_walk_operands(const Step *steps, bool (*visit)(Expr *e, void *context)
   }
 }
 
-static void note_step(const Step *step, void *context)
+static void count_return(const Step *step, void *uses)
 {
-  Uses *uses = context;
-  Expr **operands = uses_operands(step);
-  each (operand, operands) {
-    Variable **variables = expr_variables(*operand);
-    each (variable, variables)
-      hmput(uses->read, *variable, true);
-    if ((*operand)->op == OP_ADDRESS)
-      hmput(uses->written, (*operand)->args[0]->variable, true);
-  }
-  if (step->target)
-    hmput(uses->written, step->target->variable, true);
-  if (step->target && step->kind != STEP_ADD)
-    hmput(uses->set, step->target->variable, true);
-  uses->returns += step->kind == STEP_RETURN;
+  ((Uses *)uses)->returns += step->kind == STEP_RETURN;
 }
 
 void uses_add_step(Uses *uses, const Step *step)
 {
-  note_step(step, uses);
-  uses_walk_steps(step->body, note_step, uses);
-  uses_walk_steps(step->otherwise, note_step, uses);
+  effects_collect(step, USE_READ, &uses->read);
+  effects_collect(step, USE_SET, &uses->set);
+  effects_collect(step, USE_SET | USE_ADD, &uses->written);
+  count_return(step, uses);
+  uses_walk_steps(step->body, count_return, uses);
+  uses_walk_steps(step->otherwise, count_return, uses);
 }
 
 Uses uses_of(const Step *steps)
 {
   Uses uses = {0};
-  uses_walk_steps(steps, note_step, &uses);
+  each (step, steps)
+    uses_add_step(&uses, step);
   return uses;
 }

@@ -2,16 +2,9 @@
 #ifndef BSMC_LOWER_USES_H
 #define BSMC_LOWER_USES_H
 
-#include "kernels/step.h"
+#include "passes/effects.h"
 
-/* An stb_ds map, which lists its members in the order that they joined. */
-typedef struct {
-  Variable *key;
-  bool value;
-} VariableSet;
-
-bool variables_have(VariableSet *set, Variable *variable);
-bool variables_meet(VariableSet *set, Expr *e); /* whether `e` reads any of them */
+bool uses_any_of(VariableSet *set, Expr *e); /* whether `e` reads any of them */
 
 typedef struct {
   VariableSet *read, *set, *written; /* an addition writes its target, and does not read it */
@@ -24,9 +17,7 @@ Uses uses_of(const Step *steps);
 /* Each step, parents first. */
 void uses_walk_steps(const Step *steps, void (*visit)(const Step *step, void *context),
                      void *context);
-/* What a step evaluates, apart from the steps within it. Of its target, that is the indices. */
-Expr **uses_operands(const Step *step);
-/* An expr_walk over each operand of each step. */
+/* An expr_walk over all that the steps evaluate. Of a target, that is the indices. */
 void uses_walk_operands(const Step *steps, bool (*visit)(Expr *e, void *context), void *context);
 
 #endif

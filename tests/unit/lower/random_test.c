@@ -50,7 +50,7 @@ static Expr *row_leaf(Maker *m)
 
 static Expr *leaf(Maker *m)
 {
-  if (m->shared && choose(m, 3) == 0)
+  if (arrlen(m->shared) > 0 && choose(m, 3) == 0)
     return m->shared[choose(m, (int)arrlen(m->shared))];
   if (m->column && choose(m, 3) == 0)
     return at(m->rig->b, expr_index(m->column));
