@@ -8,7 +8,7 @@
 
 static void put(bsm_json_writer *writer, const char *text, size_t length)
 {
-  (void)fwrite(text, 1, length, writer->file);
+  (void)fwrite_unlocked(text, 1, length, writer->file);
 }
 
 static void put_text(bsm_json_writer *writer, const char *text)

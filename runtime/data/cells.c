@@ -109,7 +109,8 @@ bsm_span bsm_cell_text(bsm_context *context, bsm_cell cell)
     return cell.text;
   char *text = BSM_NEW(context, char, bsm_span_length(cell.text) + 1), *out = text;
   for (const char *p = cell.text.start; p < cell.text.end; p++) {
-    if ((*p == '"' || *p == '\\') && p + 1 < cell.text.end && p[1] == '"')
+    const bool escapes = *p == '"' || (*p == '\\' && (p + 2 == cell.text.end || p[2] != '"'));
+    if (escapes && p + 1 < cell.text.end && p[1] == '"')
       p++;
     *out++ = *p;
   }

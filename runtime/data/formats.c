@@ -52,14 +52,15 @@ static bool looks_like_json(bsm_span text)
   return text.start == text.end || strchr("\"{}[]/-0123456789", *text.start);
 }
 
-bsm_sheet *bsm_read_sheet(bsm_context *context, const char *path, const char *encoding,
+bsm_sheet *bsm_read_sheet(bsm_context *context, const char *path, const bsm_sources *sources,
                           const bsm_wants *wants)
 {
   bsm_sheet *sheet = BSM_NEW(context, bsm_sheet, 1);
   sheet->name = strcmp(path, "-") ? bsm_copy_text(context, path, strlen(path)) : "standard input";
+  sheet->threads = sources->threads;
   bsm_span text = bsm_map_file(context, path, &sheet->mapping);
-  if (encoding) {
-    text = decode(context, sheet->name, text, encoding);
+  if (sources->encoding) {
+    text = decode(context, sheet->name, text, sources->encoding);
     sheet->mapping = NULL;
   }
   refuse_binary(context, sheet->name, text);

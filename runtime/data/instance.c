@@ -150,6 +150,7 @@ static void load(bsm_context *context, void *argument)
   bsm_read_sources(&loader);
   bsm_check_names(&loader);
   instance->inputs = bsm_bind_inputs(&loader);
+  instance->warning = loader.warning;
   instance->prior_only = sources->prior_only;
   bsm_shape *shapes = prepare(instance);
   if (sources->fitted)

@@ -24,6 +24,7 @@ typedef struct {
   bsm_words set, column;  /* each is "name=value" */
   bsm_words fix, init;    /* "name=value", "name[2,3]=value" or "name[AITKIN]=value" */
   const char *encoding;   /* of the files; NULL for UTF-8 */
+  bsm_int threads;        /* the most that may read them; 0 for one on each processor */
   bool prior_only;        /* every observed value is missing, and factors are left out */
   bool outcomes_optional; /* an observed input that is not given is all missing */
   /* For new rows: a JSON file written by bsm_instance_write_json. An input that is not given is
@@ -70,6 +71,7 @@ struct bsm_instance {
   bool has_gaps;            /* some observed variable has */
   bool holds;               /* --fix holds something */
   bool prior_only;
+  const char *warning;  /* about the data, for the user; or NULL */
   bsm_context *context; /* its owner (base/context.h) is this instance */
 };
 

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { PIECE = 128 << 10, WORTH_A_THREAD = 4 };
+enum { PIECE = 128 << 10, PIECES_FOR_A_THREAD = 8 };
 
 typedef struct {
   bsm_span text; /* it starts at the array's first bracket, or just after a comma */
@@ -196,9 +196,11 @@ static bool read_array(bsm_context *context, bsm_entry *entry, bsm_span text)
     return false;
   cut_pieces(context, &array, text);
   bsm_pool **pool = BSM_NEW(context, bsm_pool *, 1);
-  if (array.piece_count >= WORTH_A_THREAD) {
+  const bsm_int useful = (bsm_int)array.piece_count / PIECES_FOR_A_THREAD;
+  if (useful > 1) {
+    const bsm_int allowed = entry->sheet->threads ? entry->sheet->threads : bsm_pool_processors();
     bsm_defer(context, free_pool, (void *)pool);
-    *pool = bsm_pool_new(bsm_pool_processors());
+    *pool = bsm_pool_new(useful < allowed ? useful : allowed);
   }
   const bool read = read_pieces(context, &array, *pool);
   free_pool((void *)pool);

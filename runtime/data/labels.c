@@ -69,6 +69,27 @@ static void add_stated(bsm_loader *loader, bsm_int set, const bsm_entry *members
   }
 }
 
+/* Labels are kept as written, but "Bern" beside "BERN" or "Bern." is often a slip. */
+static void warn_of_twins(bsm_loader *loader, bsm_int set)
+{
+  bsm_context *context = loader->context;
+  const bsm_dictionary *labels = &loader->bindings[set].labels;
+  bsm_dictionary folded = {0};
+  for (size_t i = 0; i < labels->count && !loader->warning; i++) {
+    const char *label = labels->words[i];
+    char *start = BSM_NEW(context, char, strlen(label)), *end = start;
+    for (const char *c = label; *c; c++)
+      if (*c != ' ' && !(*c == '.' && !c[1]))
+        *end++ = bsm_lower(*c);
+    const size_t twin = (size_t)bsm_intern(context, &folded, (bsm_span){start, end});
+    if (twin < i)
+      loader->warning =
+          bsm_format(context, "'%s' and '%s' look alike, but count as two %s",
+                     bsm_excerpt(context, bsm_span_of(labels->words[twin])),
+                     bsm_excerpt(context, bsm_span_of(label)), loader->model->inputs[set].name);
+  }
+}
+
 void bsm_build_set(bsm_loader *loader, bsm_int set)
 {
   const bsm_model *model = loader->model;
@@ -93,6 +114,7 @@ void bsm_build_set(bsm_loader *loader, bsm_int set)
       add_used(loader->context, &met, loader->bindings[i].entry);
   }
   add_sorted(loader->context, &binding->labels, &met);
+  warn_of_twins(loader, set);
 }
 
 /* ---- From labels to places ---- */

@@ -35,6 +35,7 @@ typedef struct {
   bsm_binding *bindings;
   bsm_sheet **sheets; /* one for each file */
   bsm_sheet *fallback;
+  const char *warning;
 } bsm_loader;
 
 static inline bool bsm_holds_text(const bsm_input *input)

@@ -63,6 +63,7 @@ struct bsm_sheet {
   bool is_table;     /* its entries are columns */
   bool has_row_keys; /* keys, where no label set runs, identify rows: they are not mere names */
   const bsm_mapping *mapping;
+  bsm_int threads; /* that may read it, as in bsm_sources */
   bsm_entry **entries;
   size_t count;
   bsm_landmark *landmarks;
@@ -102,7 +103,7 @@ const char *bsm_excerpt(bsm_context *context, bsm_span text);
 
 /* ---- The readers ---- */
 
-bsm_sheet *bsm_read_sheet(bsm_context *context, const char *path, const char *encoding,
+bsm_sheet *bsm_read_sheet(bsm_context *context, const char *path, const bsm_sources *sources,
                           const bsm_wants *wants);
 /* One value: JSON, or a bare word or number. `source` names it in messages. */
 bsm_entry *bsm_read_value(bsm_context *context, const char *source, const char *name,

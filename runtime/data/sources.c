@@ -102,10 +102,10 @@ void bsm_read_sources(bsm_loader *loader)
   const bsm_wants wants = list_wants(loader, false);
   loader->sheets = BSM_NEW(loader->context, bsm_sheet *, sources->files.count);
   for (size_t i = 0; i < sources->files.count; i++)
-    loader->sheets[i] =
-        bsm_read_sheet(loader->context, sources->files.items[i], sources->encoding, &wants);
+    loader->sheets[i] = bsm_read_sheet(loader->context, sources->files.items[i], sources, &wants);
   if (sources->fallback) {
     const bsm_wants all = list_wants(loader, true);
-    loader->fallback = bsm_read_sheet(loader->context, sources->fallback, NULL, &all);
+    const bsm_sources own = {.threads = sources->threads};
+    loader->fallback = bsm_read_sheet(loader->context, sources->fallback, &own, &all);
   }
 }

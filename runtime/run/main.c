@@ -40,11 +40,15 @@ static void free_instance(void *instance)
 
 bsm_instance *bsm_load_data(bsm_call *call, const bsm_sources *sources)
 {
+  bsm_sources limited = *sources;
+  limited.threads = call->options.threads;
   bsm_instance *instance =
-      bsm_instance_load(call->model, sources, bsm_context_error(call->context));
+      bsm_instance_load(call->model, &limited, bsm_context_error(call->context));
   if (!instance)
     bsm_abandon(call->context);
   bsm_defer(call->context, free_instance, instance);
+  if (instance->warning)
+    (void)fprintf(stderr, "warning: %s\n", instance->warning);
   return instance;
 }
 

@@ -207,7 +207,7 @@ END_TEST
 /* Large enough to be mapped, cut into pieces and read on several threads. strtod is the judge. */
 START_TEST(large_files_are_exact)
 {
-  enum { ROWS = 20000, COLUMNS = 3 };
+  enum { ROWS = 70000, COLUMNS = 3 };
   static const char *const patterns[] = {"%.4f", "%.17g", "%.0f", "%.15g", "%.3e", "%.9f"};
   static double expected[ROWS * COLUMNS];
   const bool json = _i == 0;

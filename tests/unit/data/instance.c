@@ -102,6 +102,15 @@ START_TEST(a_stated_set_fixes_members_and_order)
 }
 END_TEST
 
+START_TEST(labels_that_look_alike_get_a_warning)
+{
+  static const char model[] = "n:size gs:set g[n]:of(gs)";
+  ck_assert_ptr_null(toy_load(model, FILE_OF("d", "g\nBern\n1.5\n15\n"))->warning);
+  toy_assert_says(toy_load(model, FILE_OF("d", "g\nBern\nChur\nBERN.\n"))->warning,
+                  "'BERN.' and 'Bern'");
+}
+END_TEST
+
 static const char *save(const bsm_instance *instance, const State *simulated, bool csv)
 {
   const char *name = toy_file(csv ? "saved.csv" : "saved.json", "");
@@ -247,6 +256,7 @@ Suite *test_suite(void)
   tcase_add_loop_test(tests, values_are_joined_by_label, 0, sizeof by_label / sizeof *by_label);
   tcase_add_test(tests, doubtful_joins_are_refused);
   tcase_add_test(tests, a_stated_set_fixes_members_and_order);
+  tcase_add_test(tests, labels_that_look_alike_get_a_warning);
   tcase_add_loop_test(tests, written_data_load_back, 0, 2);
   tcase_add_test(tests, new_rows_inherit_and_keep_label_places);
   tcase_add_test(tests, outcomes_can_be_simulated);
