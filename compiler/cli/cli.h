@@ -14,5 +14,6 @@ int cli_write(const char *path, const char *text);
 /* The commands, which main.c lists. argv[0] is the command's own name. */
 int compile_command(int argc, char **argv);
 int run_command(int argc, char **argv);
+int summary_command(int argc, char **argv);
 
 #endif

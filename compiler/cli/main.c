@@ -14,6 +14,7 @@ typedef struct {
 
 static const Command COMMANDS[] = {
     {"run", run_command, "MODEL [DATA...] [OPTIONS]", "Compile and run in one step"},
+    {"summary", summary_command, "RUN [--json]", "Print a saved run's summary"},
 };
 
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };

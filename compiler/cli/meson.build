@@ -1,4 +1,5 @@
-cli_sources = files('cache.c', 'cli.c', 'compile.c', 'main.c', 'run.c', 'toolchain.c', 'translate.c')
+cli_sources = files('cache.c', 'cli.c', 'compile.c', 'main.c', 'run.c', 'summary.c',
+  'toolchain.c', 'translate.c')
 
 # What bsmc builds models with: the headers, and the whole runtime prelinked into one object.
 support_folder = get_option('libdir') / 'bsmc'

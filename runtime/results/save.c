@@ -182,8 +182,7 @@ static int write_folder(bsm_context *context, const char *staging, const char *t
                         const bsm_saving *saving, bsm_pool *pool)
 {
   const bsm_int count = FIRST_SERIES + saving->results->series_count;
-  Writing writing = {saving, -1, files_of(context, saving->results),
-                     BSM_NEW(context, int, count)};
+  Writing writing = {saving, -1, files_of(context, saving->results), BSM_NEW(context, int, count)};
   if (mkdir(staging, 0777) != 0)
     return errno;
   writing.staging = open(staging, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

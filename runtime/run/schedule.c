@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Stopping a little past the goal costs less than falling short and checking again. */
-static const double aim = 1.12;
+static const double aim = 1.18;
 static const double least_growth = 1.08, most_growth = 4;
 
 /* Lengths of a chain, and the operations that one column's check takes for each draw. */

@@ -89,8 +89,13 @@ static bsm_results *small_results(bsm_context *context, const char *first_name)
   static const bsm_int gaps[] = {2, 7};
   const bsm_series series[] = {
       {first_name, BSM_UNKNOWN, BSM_REAL, {.count = 1}, .width = 1, .kept = true},
-      {"a", BSM_REPORTED, BSM_INT, {2, 6, {{1, 2, labels}, {0, 3, NULL}}, .defined = defined},
-       {"towns"}, .width = 6, .kept = true},
+      {"a",
+       BSM_REPORTED,
+       BSM_INT,
+       {2, 6, {{1, 2, labels}, {0, 3, NULL}}, .defined = defined},
+       {"towns"},
+       .width = 6,
+       .kept = true},
       {"y", BSM_OBSERVED, BSM_REAL, {1, 9, .axes = {{1, 9, NULL}}}, .width = 2, gaps, true},
       {"z", BSM_UNKNOWN, BSM_BOOL, {1, 20, .axes = {{1, 20, NULL}}}, .width = 20},
   };
@@ -125,9 +130,12 @@ static void free_instance(void *instance)
 static void save_as(bsm_context *context, const char *first_name, bsm_int seed)
 {
   static const bsm_plan plan = {0};
-  static const bsm_model model = {"1",           "m.bsm",
-                                  "text\n",      .prepare = nothing_for_data,
-                                  nothing_for_data, nothing_for_data,
+  static const bsm_model model = {"1",
+                                  "m.bsm",
+                                  "text\n",
+                                  .prepare = nothing_for_data,
+                                  nothing_for_data,
+                                  nothing_for_data,
                                   .plan = &plan};
   bsm_instance *instance = bsm_instance_load(&model, &(bsm_sources){0}, bsm_context_error(context));
   ck_assert(instance);
@@ -220,11 +228,11 @@ static void a_run_reads_back_the_same(bsm_context *context)
 static void the_table_lines_up(bsm_context *context)
 {
   bsm_results *results = small_results(context, "θ");
-  const bsm_summary summary = {1e9 + 0.39, 0.278, 1e9 - 0.16, 1e9 + 0.4, 1e9 + 0.94, 0.0043,
+  const bsm_summary summary = {1e9 + 0.39, 0.278, 1e9 - 0.16, 1e9 + 0.4, 1e9 + 0.94,  0.0043,
                                4200.4,     3900,  1.0012,     3900,      {1, 8, 0, 2}};
   results->series[0].summaries[0] = summary;
-  results->series[2].summaries[0] = (bsm_summary){2.7603e-8, 6.57e-9, -1.5e-8, 2.75e-8, 4.1e-8,
-                                                  4.6e-11,   20400,   19000,   1,       19000, {0}};
+  results->series[2].summaries[0] = (bsm_summary){
+      2.7603e-8, 6.57e-9, -1.5e-8, 2.75e-8, 4.1e-8, 4.6e-11, 20400, 19000, 1, 19000, {0}};
   char text[8192] = "";
   FILE *file = fmemopen(text, sizeof text, "w");
   bsm_write_table(context, results, file);

@@ -8,7 +8,8 @@
 
 enum { CHAINS = 4 };
 
-/* The last column has the autocorrelation, and its chains lie `apart`; the others are independent. */
+/* The last column has the autocorrelation, and its chains lie `apart`; the others are independent.
+ */
 typedef struct {
   bsm_int width;
   double correlation, apart;
@@ -83,7 +84,6 @@ START_TEST(a_run_ends_soon_after_its_goal)
     ess += trial.check.worst.ess / SEEDS;
     full_checks += (double)trial.full_checks / SEEDS;
   }
-  printf("%g %g\n", ess, full_checks);
   ck_assert_double_lt(ess, 5200);
   ck_assert_double_lt(full_checks, kinds[_i].width > 24 ? 1.5 : 3.5);
 }
