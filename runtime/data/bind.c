@@ -80,6 +80,15 @@ static void check_row_keys(bsm_context *context, const bsm_entry *entry, const b
                bsm_entry_place(context, entry, -1), other->name);
 }
 
+static bool counts_rows(const bsm_model *model, bsm_int size)
+{
+  for (bsm_int i = 0; i < model->input_count; i++)
+    if (model->inputs[i].observed && model->inputs[i].rank > 0 &&
+        model->inputs[i].dimensions[0].input == size)
+      return true;
+  return false;
+}
+
 static void measure_axis(bsm_loader *loader, const bsm_input *input, const bsm_entry *entry,
                          bsm_int axis)
 {
@@ -108,6 +117,12 @@ static void measure_axis(bsm_loader *loader, const bsm_input *input, const bsm_e
              bsm_entry_place(context, entry, -1), extent, along(context, entry, axis),
              loader->model->inputs[dimension.input].name, (long)size->size,
              bsm_entry_place(context, size->sized_by, -1));
+  if (entry->sheet == loader->fallback && size->sized_by->sheet != loader->fallback &&
+      counts_rows(loader->model, dimension.input))
+    loader->warning = bsm_format(context,
+                                 "the new rows have no '%s', so each takes the value of "
+                                 "the fitted row in its place",
+                                 input->name);
   if (axis == 0 && entry->keys) {
     size->keyed_by = size->keyed_by ? size->keyed_by : entry;
     check_row_keys(context, entry, size->keyed_by);

@@ -300,6 +300,20 @@ static bsm_entry *blank_like(bsm_context *context, const bsm_entry *entry, int a
   return joined;
 }
 
+/* New rows need give values only for new labels: the fitted labels come first in their set. */
+static void inherit_rest(bsm_loader *loader, const bsm_input *input, bsm_entry *joined, bool *given)
+{
+  const bsm_entry *old = bsm_find_entry(loader, loader->fallback, input - loader->model->inputs);
+  const bsm_int width = joined->count / joined->extents[0];
+  if (!old || old->problem || old->extents[0] > joined->extents[0] ||
+      old->count != old->extents[0] * width)
+    return;
+  for (bsm_int e = 0; e < old->count; e++)
+    if (!given[e / width])
+      joined->values[e] = bsm_restate(loader->context, joined, old, e);
+  memset(given, true, (size_t)old->extents[0]);
+}
+
 static bsm_entry *join_axis(bsm_loader *loader, const bsm_input *input, bsm_entry *entry, int axis)
 {
   bsm_context *context = loader->context;
@@ -318,6 +332,9 @@ static bsm_entry *join_axis(bsm_loader *loader, const bsm_input *input, bsm_entr
       given[to] = true;
     }
   }
+  if (axis == 0 && loader->fallback && !input->observed && loader->bindings[set].entry &&
+      loader->bindings[set].entry->sheet == loader->fallback)
+    inherit_rest(loader, input, joined, given);
   for (size_t i = 0; i < labels->count && !input->observed; i++)
     if (!given[i])
       bsm_fail(context, "%s: there is no value for '%s', which is one of the %s",

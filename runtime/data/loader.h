@@ -82,13 +82,15 @@ void bsm_read_sources(bsm_loader *loader);
 bsm_entry *bsm_find_entry(bsm_loader *loader, const bsm_sheet *sheet, bsm_int input);
 /* The same, or else what it has under the input's own name, which may still be a key column. */
 bsm_entry *bsm_find_key(bsm_loader *loader, const bsm_sheet *sheet, bsm_int input);
+/* The column's value at `row`, as it is to be stored in `target`, which has its own words. */
+double bsm_restate(bsm_context *context, bsm_entry *target, const bsm_entry *column, bsm_int row);
 /* Fails if a file gives an unknown a value; then if inputs are missing, naming them all. */
 void bsm_check_names(bsm_loader *loader);
 
 /* ---- choose.c ---- */
 
 /* Sets the input's entry: from --set, the files, the fallback or the default. */
-void bsm_choose_entry(bsm_loader *loader, bsm_int input);
+void bsm_choose_entry(bsm_loader *loader, bsm_int number);
 /* Whether some source, or a default, has a value for the input. */
 bool bsm_is_given(bsm_loader *loader, bsm_int input);
 
@@ -99,9 +101,9 @@ const char *bsm_show_value(bsm_context *context, const bsm_entry *entry, bsm_int
 
 void bsm_build_set(bsm_loader *loader, bsm_int set);
 /* The entry, with each axis that runs over a label set put in that set's order. */
-bsm_entry *bsm_join_labels(bsm_loader *loader, bsm_int input, bsm_entry *entry);
+bsm_entry *bsm_join_labels(bsm_loader *loader, bsm_int number, bsm_entry *entry);
 /* Whether the sheet has this label input only as the key to values by label. */
-bool bsm_is_only_key(bsm_loader *loader, const bsm_sheet *sheet, bsm_int input);
+bool bsm_is_only_key(bsm_loader *loader, const bsm_sheet *sheet, bsm_int number);
 /* The entry's labels, as their places in the set. */
 double *bsm_label_places(bsm_loader *loader, bsm_int set, const bsm_entry *entry);
 /* The place of one label; `place` says in the message where it was met. */

@@ -55,13 +55,12 @@ static bsm_entry *as_read(bsm_context *context, bsm_entry *entry, bsm_reading re
   return converts ? as_numbers(context, entry, reading) : entry;
 }
 
-static double restated(bsm_context *context, bsm_entry *matrix, const bsm_entry *column,
-                       bsm_int row)
+double bsm_restate(bsm_context *context, bsm_entry *target, const bsm_entry *column, bsm_int row)
 {
   const double value = column->values[row];
-  if (matrix->reading != BSM_AS_TEXT || isnan(value))
+  if (target->reading != BSM_AS_TEXT || isnan(value))
     return value;
-  return (double)bsm_intern(context, &matrix->words,
+  return (double)bsm_intern(context, &target->words,
                             bsm_span_of(column->words.words[(size_t)value]));
 }
 
@@ -85,7 +84,7 @@ static bsm_entry *stack(bsm_context *context, const bsm_input *input, bsm_entry 
   matrix->values = bsm_allocate(context, (double)matrix->count);
   for (bsm_int row = 0; row < rows; row++)
     for (bsm_int j = 0; j < width; j++)
-      matrix->values[row * width + j] = restated(context, matrix, columns[j], row);
+      matrix->values[row * width + j] = bsm_restate(context, matrix, columns[j], row);
   return matrix;
 }
 

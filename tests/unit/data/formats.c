@@ -29,8 +29,7 @@ static const char *const spellings[] = {
     "#,x,k\n#1,1.5,3\n# a remark, with, commas\n#2,-20,0\n",
     "Log of x and k\n# x, k\nYear,2024,\n,,\nid,x,k\na,1.5,3\nb,-20,0\n",
     "[Data]\nx\nx,k,\n1.5,3,\n-20,0\n",
-    "x,k\n1.5,3,\n\xE2\x88\x92"
-    "20,0,,\n",
+    "x,k\n1.5,3,\n−20,0,,\n",
     "note,x,k\n\"a,\"\"b\"\"\n\nc,9,9\",1.5,3\n5\" pipe caf\xE9,-20,0\n",
     "X,x,k\nwords,1.5,3\nwords,-20,0\n",
     "x,k\n1.5,3\n-20,FALSE\n",

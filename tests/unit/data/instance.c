@@ -151,6 +151,29 @@ START_TEST(new_rows_inherit_and_keep_label_places)
 }
 END_TEST
 
+START_TEST(new_rows_give_values_for_new_labels_only)
+{
+  const char *saved = save(toy_load(grouped, FILE_OF("d", "g,y,u\nm,1,5\nz,2,6\n")), NULL, false);
+  bsm_sources fresh = FILE_OF("new", "g,u\na,7\n");
+  fresh.fallback = saved;
+  fresh.outcomes_optional = true;
+  ck_assert_str_eq(toy_result(grouped, fresh), "n=1 gs=m,z,a g=a y=NA u=5,6,7");
+  toy_file("new", "g\na\n");
+  toy_assert_says(toy_result(grouped, fresh), "no value for 'a'");
+}
+END_TEST
+
+START_TEST(a_column_inherited_by_position_gets_a_warning)
+{
+  static const char model[] = "n:size x[n] w[n] y[n]:observed";
+  const char *saved = save(toy_load(model, FILE_OF("d", "x,w,y\n1,2,3\n")), NULL, false);
+  bsm_sources fresh = FILE_OF("new", "x\n7\n");
+  fresh.fallback = saved;
+  fresh.outcomes_optional = true;
+  toy_assert_says(toy_load(model, fresh)->warning, "no 'w'");
+}
+END_TEST
+
 START_TEST(outcomes_can_be_simulated)
 {
   static const char model[] = "n:size y[n]:observed";
@@ -259,6 +282,8 @@ Suite *test_suite(void)
   tcase_add_test(tests, labels_that_look_alike_get_a_warning);
   tcase_add_loop_test(tests, written_data_load_back, 0, 2);
   tcase_add_test(tests, new_rows_inherit_and_keep_label_places);
+  tcase_add_test(tests, new_rows_give_values_for_new_labels_only);
+  tcase_add_test(tests, a_column_inherited_by_position_gets_a_warning);
   tcase_add_test(tests, outcomes_can_be_simulated);
   tcase_add_test(tests, a_state_holds_what_is_fixed_and_frees_the_gaps);
   tcase_add_loop_test(tests, bad_held_values_are_refused, 0, sizeof bad_holds / sizeof *bad_holds);

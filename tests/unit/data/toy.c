@@ -77,9 +77,11 @@ static void allocate(const Data *d, State *s, bsm_context *context)
 {
   (void)d;
   const bsm_instance *instance = bsm_context_owner(context);
-  for (bsm_int slot = 0; slot < 2 * instance->model->variable_count; slot++)
-    if (instance->shapes[slot / 2].rank > 0)
-      s->slots[slot] = bsm_allocate(context, (double)instance->shapes[slot / 2].count);
+  for (bsm_int slot = 0; slot < 2 * instance->model->variable_count; slot++) {
+    const bsm_shape *shape = &instance->shapes[slot / 2];
+    if (shape->rank > 0)
+      s->slots[slot] = bsm_allocate(context, (double)shape->count);
+  }
 }
 
 static bsm_field slot(bsm_int number)
