@@ -75,17 +75,17 @@ static Weights expand_weights(Expansion *x, Expr *term)
   return weights;
 }
 
-static Expr *expand_log_sum_exp(Expansion *x, const Expr *e)
+static Expr *expand_log_sum_exp(Expansion *x, Expr *e)
 {
   if (!has_scratch(x->l, x->index))
-    return expand_fold(x, OP_LOG_SUM_EXP, lower_name(e), e->args[0]);
+    return expand_fold(x, OP_LOG_SUM_EXP, name_for(e), e->args[0]);
   const Weights weights = expand_weights(x, e->args[0]);
   return expr_add(weights.shift, expr_call1(FN_LOG, weights.total));
 }
 
 /* If no weight is positive the result is NaN, but in an update, whose result may be used as an
  * index at once: there it is the first index. */
-static Expr *expand_pick(Expansion *x, const Expr *e)
+static Expr *expand_pick(Expansion *x, Expr *e)
 {
   Weights weights = {.total = expr_number(1)};
   Expr *uniform = new_local(x, &x->steps, "uniform", e->args[1]);
@@ -97,7 +97,7 @@ static Expr *expand_pick(Expansion *x, const Expr *e)
   }
   const bool updating = x->l->procedure->section == SECTION_UPDATES;
   Expr *left = new_local(x, &x->steps, "left", expr_mul(uniform, weights.total));
-  Expr *picked = new_local(x, &x->steps, lower_name(e), updating ? x->index->lo : expr_number(NAN));
+  Expr *picked = new_local(x, &x->steps, name_for(e), updating ? x->index->lo : expr_number(NAN));
   Step *body = NULL;
   Expr *weight = new_local(x, &body, "weight", weights.each), *zero = expr_number(0);
   Expr *reached = expr_and(expr_less_equal(zero, left), expr_less(zero, weight));
@@ -113,7 +113,7 @@ Value *lower_binder(Lowering *l, Expr *e)
   Expansion x = {.l = l, .index = e->index, .varying = is_varying(l, e)};
   Expr *result = e->op == OP_PICK          ? expand_pick(&x, e)
                  : e->op == OP_LOG_SUM_EXP ? expand_log_sum_exp(&x, e)
-                                           : expand_fold(&x, e->op, lower_name(e), e->args[0]);
+                                           : expand_fold(&x, e->op, name_for(e), e->args[0]);
   lower_steps(l, x.steps);
   return lower_expr(l, result);
 }

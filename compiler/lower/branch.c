@@ -74,7 +74,7 @@ static Value *as_result(const Expr *e, Value *value)
   return e->op == OP_SELECT ? value_number(value) : value_truth(value);
 }
 
-static Value *choose_uniformly(Lowering *l, const Expr *e, Value *condition, Expr *const *sides)
+static Value *choose_uniformly(Lowering *l, Expr *e, Value *condition, Expr *const *sides)
 {
   Code *blocks[2];
   Value *values[2];
@@ -84,7 +84,7 @@ static Value *choose_uniformly(Lowering *l, const Expr *e, Value *condition, Exp
     blocks[k] = code_close(l, outer);
   }
   const IrType type = values[value_has_lanes(values[1])]->type;
-  Value *result = code_declare(l, lower_name(e), type, NULL);
+  Value *result = code_declare(l, name_for(e), type, NULL);
   result->local->temporary = !e->label;
   for (int k = 0; k < 2; k++)
     arrput(blocks[k], ((Code){CODE_ASSIGN, .place = result, .value = value_as(type, values[k])}));
@@ -98,7 +98,7 @@ static Value *lower_side(Lowering *l, const Expr *e, Expr *side, Value *mask)
   if (is_safe(l, side))
     return lower_expr(l, side);
   const IrType type = e->op == OP_SELECT ? IR_VECTOR : IR_MASK;
-  Value *result = code_declare(l, lower_name(side), type, value_real(0));
+  Value *result = code_declare(l, name_for(side), type, value_real(0));
   const Outer outer = code_open_masked(l, mask);
   Value *value = value_as(type, lower_root(l, side));
   code_add(l, (Code){CODE_ASSIGN, .place = result, .value = value});

@@ -4,55 +4,7 @@
 
 #include "lower/lowering.h"
 
-enum { LONGEST_NAME = 24, DRAW_WORK = 10 };
-
-static const char *short_name(const Expr *e)
-{
-  const char *name = e->label ? e->label : e->op == OP_REF ? e->variable->name : NULL;
-  return name && strlen(name) < LONGEST_NAME ? name : NULL;
-}
-
-/* "log" and `sigma` make "log_sigma". */
-static const char *name_from(const char *operation, const Expr *operand, const char *otherwise)
-{
-  return short_name(operand) ? format("%s_%s", operation, short_name(operand)) : otherwise;
-}
-
-static const char *power_name(const Expr *base, const Expr *exponent)
-{
-  if (expr_is(exponent, 2))
-    return short_name(base) ? format("%s_squared", short_name(base)) : "square";
-  if (expr_is(exponent, -1))
-    return name_from("inverse", base, "inverse");
-  if (expr_is(exponent, -2))
-    return name_from("inverse_square", base, "inverse_square");
-  return expr_is(exponent, 0.5) ? name_from("root", base, "root") : "power";
-}
-
-static bool is_negated(const Expr *e)
-{
-  return e->op == OP_MUL && expr_is(e->args[0], -1);
-}
-
-const char *lower_name(const Expr *e)
-{
-  static const char *const plain[] = {
-      [OP_INDEX] = "index",           [OP_MUL] = "product",   [OP_DIV] = "ratio",
-      [OP_SELECT] = "choice",         [OP_DRAW] = "draw",     [OP_SUM] = "sum",
-      [OP_PRODUCT] = "product",       [OP_MINIMUM] = "least", [OP_MAXIMUM] = "most",
-      [OP_LOG_SUM_EXP] = "log_total", [OP_PICK] = "picked",   [OP_TEXT] = "text"};
-  if (e->label)
-    return e->label;
-  switch (e->op) {
-  case OP_REF: return e->variable->name;
-  case OP_POW: return power_name(e->args[0], e->args[1]);
-  case OP_ADD: return is_negated(e->args[0]) || is_negated(e->args[1]) ? "difference" : "sum";
-  case OP_CALL:
-    return name_from(function_name(e->function), e->args[0],
-                     format("%s_value", function_name(e->function)));
-  default: return plain[e->op] ? plain[e->op] : "holds";
-  }
-}
+enum { DRAW_WORK = 10 };
 
 static bool all_whole(Expr **args)
 {
@@ -188,7 +140,7 @@ Value *lower_expr(Lowering *l, Expr *e)
   value = compute(l, e);
   if (value->type == IR_INT || value->type == IR_POINTER || (e->op == OP_REF && !e->args))
     return value;
-  Value *shared = code_share(l, lower_name(e), value);
+  Value *shared = code_share(l, name_for(e), value);
   if (shared != value && e->label && e->op != OP_REF)
     shared->local->temporary = false;
   known_add(l, e, shared);

@@ -10,6 +10,7 @@
 #include "kernels/program.h"
 #include "lower/layout.h"
 #include "lower/whole.h"
+#include "passes/names.h"
 
 /* Where a variable lives, if not in the field of its own name. */
 typedef struct {
@@ -117,7 +118,6 @@ Value *lower_expr(Lowering *l, Expr *e);
 Value *lower_argument(Lowering *l, Expr *e);
 Places lower_places(Lowering *l, Expr *e);
 Whole lower_whole(Lowering *l, Expr *e);
-const char *lower_name(const Expr *e);
 Value *lower_sum(Lowering *l, Expr *e);
 Value *lower_product(Lowering *l, Expr *e);
 Value *lower_power(Lowering *l, Expr *e);
