@@ -77,7 +77,7 @@ typedef struct {
   bsm_int draws;     /* in each chain */
   double ess, rhat;  /* the worst of any kept element; 0 and infinity if a chain is stuck */
   const char *worst; /* the names of the worst elements, as in "mu[1], tau"; or NULL */
-  bool last; /* the caller would stop here, having met its goal or drawn a fixed number */
+  bool last;         /* the caller would stop here, having met its goal or drawn a fixed number */
 } bsm_progress;
 
 /* Call it at every check, the last included, while no chain is moving. At the last check,

@@ -1,0 +1,107 @@
+/* Ranks the engines by the plan's structure and the loaded sizes, and sets the limits of their
+ * patience in counted work. */
+#include "samplers/candidates.h"
+
+#include <math.h>
+
+enum { MOST_PROPOSED = 48, FEWEST_STEPS = 500 };
+static const double gibbs_yield = 0.02, hmc_yield = 0.01, nuts_yield = 0.001;
+/* The last candidate gets this many steps in each chain, or these operations, to show progress. */
+static const double patient_steps = 200000, patient_cost = 3e10;
+static const double hopeless_yield = 2e-5, split_rhat = 1.1;
+
+static void add(bsm_candidates *candidates, bsm_candidate candidate)
+{
+  candidates->list[candidates->count++] = candidate;
+}
+
+static bool has_update_of_kind(const bsm_plan *plan, bsm_int kind)
+{
+  for (bsm_int k = 0; k < plan->update_count; k++)
+    if (plan->updates[k].kind == kind)
+      return true;
+  return false;
+}
+
+static void add_sweeps(bsm_candidates *candidates, const bsm_plan *plan)
+{
+  add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, 0});
+  if (has_update_of_kind(plan, BSM_COUPLED))
+    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_CAREFUL_NUTS, 0});
+}
+
+static void rank_automatically(bsm_candidates *candidates, const bsm_density *density)
+{
+  const bsm_crew *crew = density->crew;
+  const bool proposable = density->size <= MOST_PROPOSED && density->leftover_count == 0;
+  const bool exact_sweep = crew->plain && !has_update_of_kind(crew->plan, BSM_COUPLED) &&
+                           !has_update_of_kind(crew->plan, BSM_ELEMENTWISE);
+  if (proposable) {
+    add(candidates, (bsm_candidate){.kind = BSM_PROPOSALS, .least_yield = hmc_yield});
+    add(candidates, (bsm_candidate){.kind = BSM_REFITTED_PROPOSALS, .least_yield = hmc_yield});
+  }
+  /* With few coordinates, the joint move is as cheap as a sweep and has shed its correlations. */
+  if (exact_sweep && (density->size > MOST_PROPOSED || crew->plan->mixture_count > 0))
+    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, gibbs_yield});
+  add(candidates, (bsm_candidate){BSM_JOINT, BSM_HMC, density->size > 0 ? hmc_yield : nuts_yield});
+  if (density->size > 0)
+    add(candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, nuts_yield});
+  if (crew->plain)
+    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_CAREFUL_NUTS, 0});
+}
+
+bsm_candidates bsm_candidates_rank(const bsm_density *density, bsm_method method)
+{
+  const bsm_crew *crew = density->crew;
+  const bool by_plan = method == BSM_METHOD_AUTO || method == BSM_METHOD_GIBBS;
+  const bool overridden = crew->plain && crew->plan->overridden;
+  const bool closed = crew->plain && crew->plan->closed;
+  const bool solved = density->size == 0 && density->leftover_count == 0;
+  bsm_candidates candidates = {0};
+  if (crew->sampled_count == 0 || (by_plan && closed) ||
+      (solved && !(by_plan && crew->plain && (overridden || method == BSM_METHOD_GIBBS)))) {
+    add(&candidates, (bsm_candidate){.kind = BSM_EXACT_DRAWS});
+  } else if (by_plan && crew->plain && (overridden || method == BSM_METHOD_GIBBS)) {
+    add_sweeps(&candidates, crew->plan);
+  } else if (method == BSM_METHOD_AUTO) {
+    rank_automatically(&candidates, density);
+  } else if (method == BSM_METHOD_NUTS) {
+    add(&candidates, (bsm_candidate){BSM_JOINT, BSM_NUTS, 0});
+    add(&candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, 0});
+  } else {
+    add(&candidates,
+        (bsm_candidate){BSM_JOINT, method == BSM_METHOD_SLICE ? BSM_SLICE : BSM_WALK, 0});
+  }
+  return candidates;
+}
+
+static bool is_hopeless(const bsm_engine *engine, const bsm_survey *survey,
+                        const bsm_progress *progress, double yield)
+{
+  const double steps = (double)(progress->draws * engine->thin);
+  if (steps < patient_steps && (double)progress->draws * engine->cost < patient_cost)
+    return false;
+  /* With effective draws to spare, only R-hat can be holding the run back. */
+  const bool stuck_rhat = progress->ess > 50 * fmax(survey->settings->ess, 1000);
+  return progress->rhat > split_rhat || yield < hopeless_yield || stuck_rhat;
+}
+
+const char *bsm_candidate_judge(const bsm_candidate *candidate, bool last, const bsm_engine *engine,
+                                const bsm_survey *survey, const bsm_progress *progress)
+{
+  const bsm_crew *crew = survey->density->crew;
+  const double steps = (double)(progress->draws * engine->thin);
+  const double yield = progress->ess / (steps * (double)crew->count);
+  if (progress->last || steps < FEWEST_STEPS)
+    return NULL;
+  /* A few effective draws for each chain are what even stuck chains seem to have. */
+  const bool poor = !last && yield < candidate->least_yield && steps * candidate->least_yield > 5 &&
+                    progress->ess < survey->settings->ess / 3;
+  if (!poor && !is_hopeless(engine, survey, progress, yield))
+    return NULL;
+  const char *names =
+      progress->worst ? progress->worst : bsm_crew_names(crew, crew->sampled, crew->sampled_count);
+  if (progress->rhat > split_rhat)
+    return bsm_format(crew->context, "the chains are stuck, or disagree, about %s", names);
+  return bsm_format(crew->context, "the chains mix too slowly in %s", names);
+}

@@ -1,0 +1,105 @@
+/* Exchanges two labels of a mixture, with all that they index, subject to a Metropolis test. */
+#include "samplers/moves.h"
+
+/* The test costs as much as a sweep, and in most mixtures always or never succeeds. */
+static const double share_of_sweeps = 0.5, hopeless_log_ratio = -30, share_if_hopeless = 0.02;
+
+bsm_int bsm_labels_count(const bsm_crew *crew, const bsm_mixture *mixture)
+{
+  if (crew->instance->holds || mixture->axis_count == 0 || !bsm_is_sampled(crew, mixture->labels))
+    return 0;
+  const bsm_extent range = crew->instance->shapes[mixture->axes[0]].axes[mixture->axes[1]];
+  const bsm_bounds bounds = bsm_variable_bounds(crew, mixture->labels);
+  if (bounds.lo > (double)range.lo || bounds.hi < (double)(range.lo + range.extent - 1))
+    return 0;
+  for (bsm_int k = 0; k < mixture->axis_count; k++) {
+    const bsm_shape *shape = &crew->instance->shapes[mixture->axes[2 * k]];
+    const bsm_extent axis = shape->axes[mixture->axes[2 * k + 1]];
+    if (axis.lo != range.lo || axis.extent != range.extent)
+      return 0;
+    for (bsm_int e = 0; e < shape->count; e++)
+      if (!bsm_element_exists(shape, e))
+        return 0;
+  }
+  return range.extent;
+}
+
+static void exchange_slices(double *values, const bsm_shape *shape, bsm_int axis, bsm_int a,
+                            bsm_int b)
+{
+  bsm_int inner = 1;
+  for (bsm_int k = axis + 1; k < shape->rank; k++)
+    inner *= shape->axes[k].extent;
+  for (bsm_int first = 0; first < shape->count; first += inner * shape->axes[axis].extent)
+    for (bsm_int e = first; e < first + inner; e++) {
+      const double value = values[e + a * inner];
+      values[e + a * inner] = values[e + b * inner];
+      values[e + b * inner] = value;
+    }
+}
+
+void bsm_labels_exchange(const bsm_crew *crew, const bsm_mixture *mixture, bsm_chain *chain,
+                         bsm_int a, bsm_int b)
+{
+  const bsm_shape *shapes = crew->instance->shapes;
+  const bsm_int lo = shapes[mixture->axes[0]].axes[mixture->axes[1]].lo;
+  const double first = (double)(lo + a), second = (double)(lo + b);
+  double *labels = bsm_chain_values(crew, chain, mixture->labels);
+  for (bsm_int e = 0; e < shapes[mixture->labels].count; e++)
+    labels[e] = labels[e] == first ? second : (labels[e] == second ? first : labels[e]);
+  for (const bsm_int *pair = mixture->axes; pair < mixture->axes + 2 * mixture->axis_count;
+       pair += 2)
+    if (crew->model->variables[pair[0]].role == BSM_UNKNOWN)
+      exchange_slices(bsm_chain_values(crew, chain, pair[0]), &shapes[pair[0]], pair[1], a, b);
+}
+
+typedef struct {
+  bsm_move move;
+  const bsm_crew *crew;
+  const bsm_mixture *mixture;
+  bsm_int count;
+  double share;
+  bool *hopeful; /* for each chain */
+} Labels;
+
+static void step(bsm_move *move, bsm_chain *chain, const bsm_phase *phase, bsm_draw *draw)
+{
+  (void)draw;
+  const Labels *self = (const Labels *)move;
+  if (phase->stage == BSM_FITTING || bsm_rng_uniform(&chain->rng) > self->share)
+    return;
+  const bsm_int a = bsm_rng_below(&chain->rng, self->count);
+  const bsm_int b = (a + 1 + bsm_rng_below(&chain->rng, self->count - 1)) % self->count;
+  const double before = bsm_chain_log_joint(self->crew, chain);
+  bsm_labels_exchange(self->crew, self->mixture, chain, a, b);
+  const double log_ratio = bsm_chain_log_joint(self->crew, chain) - before;
+  if (phase->stage != BSM_KEEPING && log_ratio > hopeless_log_ratio)
+    self->hopeful[chain->index] = true;
+  if (bsm_chain_accepts(chain, log_ratio))
+    return;
+  bsm_labels_exchange(self->crew, self->mixture, chain, a, b);
+  bsm_chain_log_joint(self->crew, chain); /* for the stored named values */
+}
+
+static bool adapt(bsm_move *move, const bsm_phase *phase)
+{
+  Labels *self = (Labels *)move;
+  bool hopeful = false;
+  for (bsm_int c = 0; c < self->crew->count; c++)
+    hopeful |= self->hopeful[c];
+  if (phase->stage == BSM_TRYING && !hopeful)
+    self->share = share_if_hopeless;
+  return true;
+}
+
+bsm_move *bsm_labels_new(const bsm_crew *crew, const bsm_mixture *mixture)
+{
+  Labels *self = BSM_NEW(crew->context, Labels, 1);
+  *self = (Labels){{.description = "exchanges of labels", .step = step, .adapt = adapt},
+                   crew,
+                   mixture,
+                   bsm_labels_count(crew, mixture),
+                   share_of_sweeps,
+                   BSM_NEW(crew->context, bool, crew->count)};
+  return &self->move;
+}

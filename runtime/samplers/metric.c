@@ -1,0 +1,271 @@
+/* Fits a metric as the geometric mean of the draws' covariance and the inverse covariance of their
+ * gradients. For a normal posterior that is exact, however little the chains have moved. */
+#include "samplers/metric.h"
+
+#include "base/kernel.h"
+#include "math/dense.h"
+
+#include <math.h>
+
+enum { LEAST_RANK = 16, GREATEST_RANK = 128, SUBSPACE_ROUNDS = 2 };
+static const double ridge = 1e-10, least_variance = 1e-15;
+static const double notable_ratio = 1.7; /* a direction nearer to 1 does not repay its cost */
+
+bsm_metric *bsm_metric_new(const bsm_density *density)
+{
+  const bsm_crew *crew = density->crew;
+  const bsm_int size = density->size;
+  const double affordable = fmax(LEAST_RANK, fmin(GREATEST_RANK, density->cost / 8 / (double)size));
+  bsm_metric *metric = BSM_NEW(crew->context, bsm_metric, 1);
+  metric->size = size;
+  metric->most_rank = size <= BSM_LAPLACE_SIZE ? size : (bsm_int)fmin(affordable, (double)size / 2);
+  metric->scales = bsm_crew_doubles(crew, size);
+  metric->directions = bsm_crew_doubles(crew, metric->most_rank * size);
+  metric->variances = bsm_crew_doubles(crew, metric->most_rank);
+  for (bsm_int j = 0; j < size; j++)
+    metric->scales[j] = 1;
+  return metric;
+}
+
+static void make_dense(bsm_metric *metric, const bsm_crew *crew)
+{
+  const bsm_int size = metric->size;
+  double *dense = metric->dense = bsm_crew_doubles(crew, size * size);
+  for (bsm_int i = 0; i < size; i++) {
+    for (bsm_int k = 0; k < size; k++)
+      bsm_axpy(size, metric->variances[k] * metric->directions[k * size + i],
+               metric->directions + k * size, dense + i * size);
+    for (bsm_int j = 0; j < size; j++)
+      dense[i * size + j] *= metric->scales[i] * metric->scales[j];
+  }
+}
+
+/* c = a b', for matrices of `inner` columns; or c = a' b, for matrices of `inner` rows. */
+static double *times_transpose(const bsm_crew *crew, bsm_int rows, bsm_int columns, bsm_int inner,
+                               const double *a, const double *b)
+{
+  double *c = bsm_crew_doubles(crew, rows * columns);
+  bsm_add_product(rows, columns, inner, 1, (bsm_view){a, inner, 1}, (bsm_view){b, 1, inner}, c,
+                  columns);
+  return c;
+}
+
+static void times(bsm_int rows, bsm_int columns, bsm_int inner, const double *a, const double *b,
+                  double *c)
+{
+  bsm_clear(rows * columns, c);
+  bsm_add_product(rows, columns, inner, 1, (bsm_view){a, inner, 1}, (bsm_view){b, columns, 1}, c,
+                  columns);
+}
+
+void bsm_metric_from_mode(bsm_metric *metric, const bsm_crew *crew, const bsm_mode *mode)
+{
+  const bsm_int size = metric->size;
+  const double *covariance = times_transpose(crew, size, size, size, mode->factor, mode->factor);
+  for (bsm_int i = 0; i < size; i++)
+    metric->scales[i] = sqrt(covariance[i * size + i]);
+  for (bsm_int i = 0; i < size; i++)
+    for (bsm_int j = 0; j < size; j++)
+      metric->directions[i * size + j] =
+          covariance[i * size + j] / (metric->scales[i] * metric->scales[j]);
+  if (!bsm_symmetric_eigen(size, metric->directions, metric->variances,
+                           bsm_crew_doubles(crew, 2 * size)))
+    return;
+  for (bsm_int k = 0; k < size; k++)
+    metric->variances[k] = fmax(metric->variances[k], least_variance);
+  metric->rank = size;
+  make_dense(metric, crew);
+}
+
+/* Fits the scales, and puts the history in those units, with sums of squares as variances. */
+static double fit_scales(bsm_metric *metric, const bsm_crew *crew, bsm_history history)
+{
+  const bsm_int size = metric->size;
+  const double count = (double)history.count;
+  double *spreads = bsm_crew_doubles(crew, size), *slopes = bsm_crew_doubles(crew, size);
+  for (bsm_int row = 0; row < history.count * size; row += size)
+    for (bsm_int j = 0; j < size; j++) {
+      spreads[j] += history.points[row + j] * history.points[row + j];
+      slopes[j] += history.gradients[row + j] * history.gradients[row + j];
+    }
+  double change = 1;
+  for (bsm_int j = 0; j < size; j++) {
+    const double variance =
+        fmin(sqrt(spreads[j] / slopes[j]), history.ceiling * spreads[j] / count);
+    /* A coordinate that has not moved at all is lost in rounding. */
+    const double scale = variance > 0 && isfinite(variance) ? sqrt(variance) : metric->scales[j];
+    change = fmax(change, fmax(scale / metric->scales[j], metric->scales[j] / scale));
+    metric->scales[j] = scale;
+  }
+  const double share = 1 / sqrt(count);
+  for (bsm_int row = 0; row < history.count * size; row += size)
+    for (bsm_int j = 0; j < size; j++) {
+      history.points[row + j] *= share / metric->scales[j];
+      history.gradients[row + j] *= share * metric->scales[j];
+    }
+  return change;
+}
+
+/* Returns how many of the rows are independent. */
+static bsm_int orthonormalise(bsm_int rows, bsm_int size, double *basis)
+{
+  bsm_int kept = 0;
+  for (bsm_int k = 0; k < rows; k++) {
+    double *row = basis + k * size;
+    const double before = bsm_dot(size, row, row);
+    for (bsm_int pass = 0; pass < 2; pass++)
+      for (bsm_int i = 0; i < kept; i++)
+        bsm_axpy(size, -bsm_dot(size, row, basis + i * size), basis + i * size, row);
+    const double after = bsm_dot(size, row, row), length = sqrt(after);
+    if (!(after > 1e-20 * before))
+      continue;
+    for (bsm_int j = 0; j < size; j++)
+      basis[kept * size + j] = row[j] / length;
+    kept++;
+  }
+  return kept;
+}
+
+/* Where the scales alone are right, a point and its gradient cancel. What is left of their sum
+ * spans the directions that are too wide or too narrow. */
+static bsm_int find_misfits(const bsm_crew *crew, bsm_history history, bsm_int rank, bsm_int size,
+                            double *basis)
+{
+  double *sums = bsm_crew_doubles(crew, history.count * size);
+  bsm_copy(history.count * size, history.points, sums);
+  bsm_axpy(history.count * size, 1, history.gradients, sums);
+  for (bsm_int k = 0; k < rank; k++)
+    bsm_copy(size, sums + k * history.count / rank * size, basis + k * size);
+  for (bsm_int round = 0; round < SUBSPACE_ROUNDS && rank > 0; round++) {
+    times(rank, size, history.count, times_transpose(crew, rank, history.count, size, basis, sums),
+          sums, basis);
+    rank = orthonormalise(rank, size, basis);
+  }
+  bsm_release(sums, sizeof(double) * (size_t)(history.count * size));
+  return rank;
+}
+
+static double *covariance_within(const bsm_crew *crew, bsm_int rank, bsm_int size,
+                                 const double *basis, bsm_int count, const double *rows)
+{
+  const double *projected = times_transpose(crew, rank, count, size, basis, rows);
+  double *covariance = times_transpose(crew, rank, rank, count, projected, projected);
+  for (bsm_int k = 0; k < rank; k++)
+    covariance[k * rank + k] += ridge * (1e-6 + covariance[k * rank + k]);
+  return covariance;
+}
+
+/* The S with S b S = a. If b = L L', it is L'^-1 (L' a L)^(1/2) L^-1. NULL if it fails. */
+static double *geometric_mean(const bsm_crew *crew, bsm_int n, const double *a, double *b)
+{
+  double *values = bsm_crew_doubles(crew, 3 * n), *half = bsm_crew_doubles(crew, n * n);
+  double *middle = bsm_crew_doubles(crew, n * n), *mean = bsm_crew_doubles(crew, n * n);
+  if (!bsm_cholesky_in_place(n, b))
+    return NULL;
+  times(n, n, n, a, b, half);
+  bsm_add_product(n, n, n, 1, (bsm_view){b, 1, n}, (bsm_view){half, n, 1}, middle, n);
+  if (!bsm_symmetric_eigen(n, middle, values, values + n))
+    return NULL;
+  for (bsm_int k = 0; k < n; k++) {
+    double *vector = middle + k * n;
+    bsm_lower_transpose_solve(n, b, vector);
+    const double root = sqrt(fmax(values[k], 1e-12 * values[n - 1]));
+    for (bsm_int i = 0; i < n; i++)
+      bsm_axpy(n, root * vector[i], vector, mean + i * n);
+  }
+  return mean;
+}
+
+static void fit_directions(bsm_metric *metric, const bsm_crew *crew, bsm_history history)
+{
+  const bsm_int size = metric->size;
+  bsm_int rank = metric->most_rank < history.count / 3 ? metric->most_rank : history.count / 3;
+  double *basis = bsm_crew_doubles(crew, rank * size);
+  for (bsm_int k = 0; rank == size && k < size; k++)
+    basis[k * size + k] = 1;
+  rank = rank == size ? size : find_misfits(crew, history, rank, size, basis);
+  if (rank == 0)
+    return;
+  const double *spread = covariance_within(crew, rank, size, basis, history.count, history.points);
+  double *vectors =
+      geometric_mean(crew, rank, spread,
+                     covariance_within(crew, rank, size, basis, history.count, history.gradients));
+  double *values = bsm_crew_doubles(crew, 3 * rank), *work = values + rank;
+  if (!vectors || !bsm_symmetric_eigen(rank, vectors, values, work))
+    return;
+  for (bsm_int k = 0; k < rank; k++) {
+    bsm_matrix_times(rank, rank, spread, vectors + k * rank, work);
+    const double ceiling = history.ceiling * bsm_dot(rank, work, vectors + k * rank);
+    const double variance = fmax(least_variance, fmin(values[k], ceiling));
+    if (rank < size && fabs(log(variance)) < log(notable_ratio))
+      continue;
+    bsm_transpose_times(rank, size, basis, vectors + k * rank,
+                        metric->directions + metric->rank * size);
+    metric->variances[metric->rank++] = variance;
+  }
+  if (metric->rank == size)
+    make_dense(metric, crew);
+}
+
+double bsm_metric_fit(bsm_metric *metric, const bsm_crew *crew, bsm_history history)
+{
+  const double change = fit_scales(metric, crew, history);
+  metric->rank = 0;
+  metric->dense = NULL;
+  if (!history.diagonal && metric->size > 1)
+    fit_directions(metric, crew, history);
+  return change;
+}
+
+BSM_KERNEL static void scale(bsm_int size, const double *scales, const double *from, double *to)
+{
+#pragma omp simd
+  for (bsm_int j = 0; j < size; j++)
+    to[j] = scales[j] * from[j];
+}
+
+typedef enum { VARIANCE, ROOT, INVERSE_ROOT } Power;
+
+static void stretch(const bsm_metric *metric, Power power, double *work, double *vector)
+{
+  const bsm_int size = metric->size;
+  if (metric->rank == 0)
+    return;
+  bsm_matrix_times(metric->rank, size, metric->directions, vector, work);
+  for (bsm_int k = 0; k < metric->rank; k++) {
+    const double variance = metric->variances[k];
+    const double factor = power == VARIANCE ? variance
+                          : power == ROOT   ? sqrt(variance)
+                                            : 1 / sqrt(variance);
+    work[k] *= metric->dense ? factor : factor - 1;
+  }
+  if (metric->dense)
+    bsm_transpose_times(size, size, metric->directions, work, vector);
+  for (bsm_int k = 0; !metric->dense && k < metric->rank; k++)
+    bsm_axpy(size, work[k], metric->directions + k * size, vector);
+}
+
+void bsm_metric_velocity(const bsm_metric *metric, const double *momentum, double *work,
+                         double *velocity)
+{
+  if (metric->dense) {
+    bsm_transpose_times(metric->size, metric->size, metric->dense, momentum, velocity);
+    return;
+  }
+  scale(metric->size, metric->scales, momentum, velocity);
+  stretch(metric, VARIANCE, work, velocity);
+  scale(metric->size, metric->scales, velocity, velocity);
+}
+
+void bsm_metric_make_momentum(const bsm_metric *metric, double *work, double *z)
+{
+  stretch(metric, INVERSE_ROOT, work, z);
+  for (bsm_int j = 0; j < metric->size; j++)
+    z[j] /= metric->scales[j];
+}
+
+void bsm_metric_make_displacement(const bsm_metric *metric, double *work, double *z)
+{
+  stretch(metric, ROOT, work, z);
+  scale(metric->size, metric->scales, z, z);
+}

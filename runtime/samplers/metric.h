@@ -1,0 +1,36 @@
+/* A covariance for a block's moves: a scale for each coordinate, and then, in those units, some
+ * directions whose variance is not 1. With none it is diagonal, and with all it is dense. */
+#ifndef BSM_METRIC_H
+#define BSM_METRIC_H
+
+#include "samplers/laplace.h"
+
+typedef struct {
+  bsm_int size, rank, most_rank;
+  double *scales;
+  double *directions; /* orthonormal rows */
+  double *variances;
+  double *dense; /* the whole covariance, when that is the quicker way to apply it */
+} bsm_metric;
+
+bsm_metric *bsm_metric_new(const bsm_density *density); /* the identity */
+void bsm_metric_from_mode(bsm_metric *metric, const bsm_crew *crew, const bsm_mode *mode);
+
+typedef struct {
+  bsm_int count;
+  double *points, *gradients; /* centred rows, which the fit spoils */
+  bool diagonal;
+  double ceiling; /* no variance exceeds the points' own by a greater factor */
+} bsm_history;
+
+/* Returns the largest factor by which a scale changed. */
+double bsm_metric_fit(bsm_metric *metric, const bsm_crew *crew, bsm_history history);
+
+/* In each, `work` has room for `size` numbers. */
+void bsm_metric_velocity(const bsm_metric *metric, const double *momentum, double *work,
+                         double *velocity);
+/* These turn a standard normal vector into a momentum, or into a displacement. */
+void bsm_metric_make_momentum(const bsm_metric *metric, double *work, double *z);
+void bsm_metric_make_displacement(const bsm_metric *metric, double *work, double *z);
+
+#endif

@@ -1,0 +1,374 @@
+/* Scores many starts at once, and climbs from the best, from those that a valley parts from every
+ * known peak, and from the relabellings of each mode. */
+#include "samplers/modes.h"
+
+#include "samplers/moves.h"
+#include "samplers/parabolas.h"
+
+#include <math.h>
+
+enum {
+  START_COUNT = 2 * BSM_STRIP,
+  MOST_STRIPS = 32,
+  WAVE = 4,        /* climbs made at once */
+  BLIND_WAVES = 1, /* those that are made whatever the valleys say; one more for each new mode */
+  VALLEY_WAVES = 3,
+  MOST_PEAKS = 2 * BSM_MOST_MODES,
+  PARABOLA_ROUNDS = 2,
+};
+static const double negligible_log_mass = 14, valley_depth = 0.5;
+
+typedef struct {
+  const bsm_density *density;
+  bsm_int size;
+  bsm_laplace *laplace;
+  bsm_optimiser *optimisers[WAVE];
+  bsm_point climbers[WAVE];
+  bsm_int climber_count;
+  double *variances; /* of the first mode, once it is known */
+  bool has_variances;
+  double *starts, scores[START_COUNT]; /* a used start scores -inf */
+  bool parted[START_COUNT];
+  bsm_int start_count;
+  bsm_mode peaks[MOST_PEAKS]; /* one that is far too low to matter has a mass of -inf */
+  bsm_int peak_count, discoveries;
+  bool full;
+  double *strip, *x, *z;
+} Search;
+
+static Search *new_search(const bsm_density *density)
+{
+  const bsm_crew *crew = density->crew;
+  Search *search = BSM_NEW(crew->context, Search, 1);
+  search->density = density;
+  search->size = density->size;
+  search->laplace = bsm_laplace_new(density);
+  for (bsm_int k = 0; k < WAVE; k++) {
+    search->optimisers[k] = bsm_optimiser_new(density);
+    search->climbers[k] = bsm_point_new(density);
+  }
+  search->variances = bsm_crew_doubles(crew, density->size);
+  search->starts = bsm_crew_doubles(crew, START_COUNT * density->size);
+  search->strip = bsm_crew_doubles(crew, BSM_STRIP * density->size);
+  search->x = bsm_crew_doubles(crew, density->size);
+  search->z = bsm_crew_doubles(crew, density->size);
+  return search;
+}
+
+static void gather_starts(Search *search, const bsm_starts *starts, bsm_int wanted)
+{
+  bsm_chain *chain = search->density->crew->chains[0];
+  double scores[BSM_STRIP];
+  search->start_count = 0;
+  for (bsm_int strip = 0; strip < MOST_STRIPS && search->start_count < wanted; strip++) {
+    for (bsm_int p = 0; p < BSM_STRIP; p++) {
+      bsm_starts_propose(starts, chain, strip * BSM_STRIP + p, search->x);
+      bsm_strip_put(search->size, search->strip, p, search->x);
+    }
+    bsm_density_of_strip(search->density, chain, search->strip, scores);
+    for (bsm_int p = 0; p < BSM_STRIP && search->start_count < START_COUNT; p++) {
+      if (!isfinite(scores[p]))
+        continue;
+      bsm_strip_get(search->size, search->strip, p,
+                    search->starts + search->start_count * search->size);
+      search->scores[search->start_count++] = scores[p];
+    }
+  }
+}
+
+static void climb_share(void *shared, bsm_chain *chain)
+{
+  Search *search = shared;
+  const bsm_climb climb = {search->has_variances ? search->variances : NULL, 0.003,
+                           200 + 10 * search->size};
+  for (bsm_int k = chain->index; k < search->climber_count; k += search->density->crew->count)
+    bsm_optimise(search->optimisers[k], chain, climb, &search->climbers[k]);
+}
+
+static void climb_all(Search *search)
+{
+  const double cost = 30 * search->density->cost * (double)(search->climber_count - 1);
+  bsm_crew_run(search->density->crew, cost, climb_share, search);
+}
+
+static bsm_mode *nearest_peak(Search *search, const double *x, double *distance)
+{
+  bsm_mode *nearest = search->peaks;
+  *distance = INFINITY;
+  for (bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++) {
+    const double squared = bsm_mode_whiten(search->size, peak, x, search->z);
+    if (squared < *distance) {
+      *distance = squared;
+      nearest = peak;
+    }
+  }
+  return nearest;
+}
+
+static void interpolate(const Search *search, const double *from, const double *to, double share)
+{
+  for (bsm_int j = 0; j < search->size; j++)
+    search->x[j] = from[j] + share * (to[j] - from[j]);
+}
+
+static bool has_valley(Search *search, const bsm_point *a, const bsm_point *b)
+{
+  static const double shares[] = {0.5, 0.2, 0.8};
+  for (size_t k = 0; k < sizeof shares / sizeof *shares; k++) {
+    interpolate(search, a->x, b->x, shares[k]);
+    if (bsm_density_at(search->density, search->density->crew->chains[0], search->x, NULL) <
+        fmin(a->log_density, b->log_density) - valley_depth)
+      return true;
+  }
+  return false;
+}
+
+/* Whether the point is on a known hill. If it is clearly higher, that hill's peak moves to it. */
+static bool joins_known_peak(Search *search, const bsm_point *point, const double *variances)
+{
+  double distance;
+  bsm_mode *nearest = nearest_peak(search, point->x, &distance);
+  if (search->peak_count == 0 || (distance > 1 && has_valley(search, point, &nearest->peak)))
+    return false;
+  if (point->log_density > nearest->peak.log_density + 1) {
+    bsm_point_copy(search->size, point, &nearest->peak);
+    bsm_laplace_fit(search->laplace, variances, nearest);
+  }
+  return true;
+}
+
+static const bsm_mode *heaviest(const Search *search)
+{
+  const bsm_mode *best = search->peaks;
+  for (const bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++)
+    if (peak->log_mass > best->log_mass)
+      best = peak;
+  return best;
+}
+
+static bool has_mass(const Search *search, const bsm_mode *peak)
+{
+  return peak->log_mass >= heaviest(search)->log_mass - negligible_log_mass;
+}
+
+static void add_peak(Search *search, const bsm_point *point, const double *variances)
+{
+  const bsm_mode *best = heaviest(search);
+  const double margin = negligible_log_mass + 15 + 3 * (double)search->size;
+  const bool low = search->peak_count > 0 && point->log_density < best->peak.log_density - margin;
+  if (search->peak_count >= (low ? BSM_MOST_MODES : MOST_PEAKS)) {
+    search->full |= !low;
+    return;
+  }
+  bsm_mode peak = bsm_mode_new(search->density);
+  bsm_point_copy(search->size, point, &peak.peak);
+  if (low) {
+    bsm_copy(search->size * search->size, best->factor, peak.factor);
+    peak.log_mass = -INFINITY;
+  } else {
+    bsm_laplace_fit(search->laplace, variances, &peak);
+    if (joins_known_peak(search, &peak.peak, variances))
+      return;
+  }
+  search->peaks[search->peak_count++] = peak;
+  search->discoveries += has_mass(search, &peak);
+}
+
+static void note_variances(Search *search)
+{
+  for (bsm_int i = 0; i < search->size; i++) {
+    const double sd = heaviest(search)->factor[i * search->size + i];
+    search->variances[i] = sd * sd;
+  }
+  search->has_variances = heaviest(search)->converged;
+}
+
+/* The highest climber is taken first, so that the curvature at low ones is never measured. */
+static void finish_wave(Search *search)
+{
+  climb_all(search);
+  for (bsm_int done = 0; done < search->climber_count; done++) {
+    bsm_int top = 0;
+    for (bsm_int k = 1; k < search->climber_count; k++)
+      if (search->climbers[k].log_density > search->climbers[top].log_density)
+        top = k;
+    bsm_point *point = &search->climbers[top];
+    const double *variances = bsm_optimiser_variances(search->optimisers[top]);
+    if (isfinite(point->log_density) && !joins_known_peak(search, point, variances))
+      add_peak(search, point, variances);
+    point->log_density = -INFINITY;
+  }
+  search->climber_count = 0;
+  if (search->peak_count > 0)
+    note_variances(search);
+}
+
+/* Adds the best unused starts to the wave, up to `count` climbers. */
+static void enlist(Search *search, bsm_int count, bool only_parted)
+{
+  while (search->climber_count < count) {
+    bsm_int best = -1;
+    for (bsm_int k = 0; k < search->start_count; k++)
+      if (isfinite(search->scores[k]) && (search->parted[k] || !only_parted) &&
+          (best < 0 || search->scores[k] > search->scores[best]))
+        best = k;
+    if (best < 0)
+      return;
+    search->scores[best] = -INFINITY;
+    bsm_copy(search->size, search->starts + best * search->size,
+             search->climbers[search->climber_count++].x);
+  }
+}
+
+/* Marks the starts from which the way to the nearest peak is not uphill all along. */
+static void mark_parted(Search *search)
+{
+  enum { STOPS = 2, STARTS = BSM_STRIP / STOPS };
+  double scores[BSM_STRIP], distance;
+  for (bsm_int first = 0; first < search->start_count; first += STARTS) {
+    const bsm_int count =
+        search->start_count - first < STARTS ? search->start_count - first : STARTS;
+    for (bsm_int k = 0; k < count; k++) {
+      const double *start = search->starts + (first + k) * search->size;
+      const bsm_mode *nearest = nearest_peak(search, start, &distance);
+      for (bsm_int stop = 0; stop < STOPS; stop++) {
+        interpolate(search, start, nearest->peak.x, (double)(stop + 1) / (STOPS + 1));
+        bsm_strip_put(search->size, search->strip, k * STOPS + stop, search->x);
+      }
+    }
+    bsm_density_of_strip(search->density, search->density->crew->chains[0], search->strip, scores);
+    for (bsm_int k = 0; k < count; k++)
+      search->parted[first + k] = scores[k * STOPS] < search->scores[first + k] - valley_depth ||
+                                  scores[k * STOPS + 1] < scores[k * STOPS] - valley_depth;
+  }
+}
+
+static void try_relabelling(Search *search, const bsm_mode *mode, const bsm_mixture *mixture,
+                            bsm_int a, bsm_int b)
+{
+  const bsm_density *density = search->density;
+  bsm_chain *chain = density->crew->chains[0];
+  bsm_density_write(density, chain, mode->peak.x);
+  bsm_density_restore(density, chain);
+  bsm_labels_exchange(density->crew, mixture, chain, a, b);
+  double distance, *x = search->climbers[search->climber_count].x;
+  bsm_density_read(density, chain, x);
+  nearest_peak(search, x, &distance);
+  if (distance > 1 && ++search->climber_count == WAVE)
+    finish_wave(search);
+}
+
+/* The list grows as it is walked, so exchanges of neighbours reach every order of the labels. */
+static void relabel_peaks(Search *search)
+{
+  const bsm_crew *crew = search->density->crew;
+  for (bsm_int k = 0; k < search->peak_count && !search->full; k++) {
+    for (bsm_int m = 0; m < crew->plan->mixture_count && has_mass(search, &search->peaks[k]); m++) {
+      const bsm_mixture *mixture = &crew->plan->mixtures[m];
+      for (bsm_int a = 1; a < bsm_labels_count(crew, mixture) && !search->full; a++)
+        try_relabelling(search, &search->peaks[k], mixture, a - 1, a);
+    }
+    finish_wave(search);
+  }
+}
+
+static void explore(Search *search)
+{
+  const bsm_crew *crew = search->density->crew;
+  bsm_int marked_peaks = 0;
+  for (bsm_int wave = 0; !search->full && !bsm_crew_interrupted(crew); wave++) {
+    const bsm_int earned = search->discoveries - 1 + (crew->plan->mixture_count > 0);
+    if (wave >= VALLEY_WAVES + earned)
+      break;
+    if (marked_peaks < search->peak_count)
+      mark_parted(search);
+    marked_peaks = search->peak_count;
+    enlist(search, WAVE, true);
+    if (wave < BLIND_WAVES + earned)
+      enlist(search, WAVE, false);
+    if (search->climber_count == 0)
+      break;
+    finish_wave(search);
+  }
+  relabel_peaks(search);
+}
+
+/* Takes the parabolas at the top of the first climber's hill, and climbs again with them. */
+static void standardise(Search *search, bsm_parabolas *parabolas)
+{
+  const bsm_density *density = search->density;
+  bsm_chain *chain = density->crew->chains[0];
+  for (bsm_int round = 0; round < PARABOLA_ROUNDS; round++) {
+    climb_all(search);
+    bsm_density_write(density, chain, search->climbers[0].x);
+    bsm_density_restore(density, chain);
+    bsm_parabolas_observe(parabolas, chain);
+    bsm_parabolas_adopt(parabolas);
+    bsm_density_read(density, chain, search->climbers[0].x);
+  }
+}
+
+static bsm_modes *list_modes(Search *search)
+{
+  bsm_context *context = search->density->crew->context;
+  bsm_modes *modes = BSM_NEW(context, bsm_modes, 1);
+  *modes =
+      (bsm_modes){search->density, 0, BSM_NEW(context, bsm_mode, search->peak_count), search->full};
+  for (const bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++) {
+    if (peak != heaviest(search) && !has_mass(search, peak))
+      continue;
+    bsm_int place = modes->count++;
+    for (; place > 0 && modes->list[place - 1].log_mass < peak->log_mass; place--)
+      modes->list[place] = modes->list[place - 1];
+    modes->list[place] = *peak;
+  }
+  if (modes->count > BSM_MOST_MODES) {
+    modes->count = BSM_MOST_MODES;
+    modes->crowded = true;
+  }
+  return modes;
+}
+
+/* Climbs from a start that is sure to have density. */
+static void find_any_peak(Search *search, const bsm_starts *starts)
+{
+  bsm_starts_find(starts, search->density->crew->chains[0], 4, search->climbers[0].x);
+  search->climber_count = 1;
+}
+
+bsm_modes *bsm_modes_find(const bsm_density *density, const bsm_starts *starts)
+{
+  Search *search = new_search(density);
+  bsm_parabolas *parabolas = bsm_parabolas_new(density);
+  const bool single = density->target->log_concave;
+  const bsm_int wanted = 3 * START_COUNT / 4;
+  if (!single && !parabolas)
+    gather_starts(search, starts, wanted);
+  if (!bsm_starts_are_given(starts))
+    enlist(search, 1, false);
+  if (search->climber_count == 0)
+    find_any_peak(search, starts);
+  if (parabolas)
+    standardise(search, parabolas);
+  finish_wave(search);
+  if (search->peak_count == 0) {
+    find_any_peak(search, starts);
+    finish_wave(search);
+  }
+  if (!single && parabolas)
+    gather_starts(search, starts, wanted);
+  if (!single && !search->peaks[0].flat)
+    explore(search);
+  return list_modes(search);
+}
+
+void bsm_modes_refit(bsm_modes *modes)
+{
+  const bsm_density *density = modes->density;
+  bsm_chain *chain = density->crew->chains[0];
+  bsm_optimiser *optimiser = bsm_optimiser_new(density);
+  bsm_mode *mode = &modes->list[0];
+  bsm_density_read(density, chain, mode->peak.x);
+  bsm_optimise(optimiser, chain, (bsm_climb){NULL, 0.003, 200}, &mode->peak);
+  bsm_laplace_fit(bsm_laplace_new(density), bsm_optimiser_variances(optimiser), mode);
+}

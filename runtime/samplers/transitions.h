@@ -1,0 +1,53 @@
+/* Markov transitions of one chain's point under a density and a metric, with nothing to adapt. */
+#ifndef BSM_TRANSITIONS_H
+#define BSM_TRANSITIONS_H
+
+#include "samplers/metric.h"
+#include "samplers/sampler.h"
+
+#include <math.h>
+
+enum { BSM_MOST_DEPTH = 10 };
+
+/* A point with its momentum, and the velocity that the metric makes of that. */
+typedef struct {
+  bsm_point point;
+  double *momentum, *velocity;
+} bsm_particle;
+
+typedef struct {
+  const bsm_density *density;
+  const bsm_metric *metric;
+  bsm_chain *chain;
+  bsm_point here;
+  bsm_particle ends[2];
+  double *work;
+  struct bsm_tree *tree; /* room for bsm_nuts_move */
+} bsm_walker;
+
+bsm_walker *bsm_walker_new(const bsm_density *density, const bsm_metric *metric, bsm_chain *chain);
+void bsm_walker_add_tree(bsm_walker *walker);
+
+/* Puts ends[0] here, with a new momentum, and returns its energy. */
+double bsm_walker_launch(bsm_walker *walker);
+/* Takes leapfrog steps, and returns the energy after them: infinite if they met a wall. */
+double bsm_walker_leap(bsm_walker *walker, bsm_particle *particle, double step, bsm_int count);
+
+/* A finite rise in energy that only an unstable trajectory gives. */
+static inline bool bsm_is_divergent(double rise)
+{
+  return rise > 1000 && rise < INFINITY;
+}
+
+double bsm_acceptance(double log_ratio);
+
+/* Each moves `here`, and reports on the move. */
+bsm_draw bsm_hmc_move(bsm_walker *walker, double step, bsm_int count);
+bsm_draw bsm_nuts_move(bsm_walker *walker, double step, int most_depth);
+bsm_draw bsm_walk_move(bsm_walker *walker, double step);
+bsm_draw bsm_slice_move(bsm_walker *walker);
+
+/* Doubles or halves the step until one leapfrog step is only fairly likely to be accepted. */
+double bsm_walker_find_step(bsm_walker *walker, double step);
+
+#endif
