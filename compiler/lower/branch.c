@@ -106,7 +106,7 @@ static Value *lower_side(Lowering *l, const Expr *e, Expr *side, Value *mask)
   return result;
 }
 
-static Value *choose_by_lane(Lowering *l, const Expr *e, Value *mask, Expr *const *sides)
+static Value *choose_by_lane(Lowering *l, Expr *e, Value *mask, Expr *const *sides)
 {
   Value *then = lower_side(l, e, sides[0], mask);
   Value *otherwise = lower_side(l, e, sides[1], value_not(mask));
