@@ -43,7 +43,7 @@ static void lower_procedure(Unit *unit, const Procedure *procedure, const Step *
                        .result = procedure->returns_value && !procedure->batch ? IR_REAL : IR_VOID,
                        .cold = procedure->cold);
   if (!procedure->cold)
-    steps = unroll_short_loops(procedure, steps);
+    steps = carry_recurrences(unroll_short_loops(procedure, steps));
   Lowering l = {unit->program, procedure, &unit->layout, .divisors = find_divisors(steps)};
   add_parameters(&l, kernel);
   if (procedure->batch)

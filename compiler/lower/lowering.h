@@ -146,7 +146,8 @@ void accumulators_end(Lowering *l, const Loop *loop);
 void batch_begin(Lowering *l, const Step *steps);
 void batch_return(Lowering *l, Value *value);
 
-/* unroll.c */
+/* unroll.c and carry.c rewrite the steps first. */
+Step *carry_recurrences(const Step *steps);
 Step *unroll_short_loops(const Procedure *procedure, const Step *steps);
 
 /* tidy.c */
