@@ -85,8 +85,30 @@ BSM_INLINE bsm_vec bsm_reduced_expm1(bsm_vec x, bsm_vec n)
 BSM_INLINE bsm_vec bsm_bounded_exp(bsm_vec x)
 {
   x = bsm_vec_max(bsm_splat(-746), x);
+#if BSM_LANES == 8
+  /* With the powers 2^(k/16) at hand, a shorter polynomial will do. */
+  const bsm_vec low = {1.0,
+                       1.0442737824274138,
+                       1.0905077326652577,
+                       1.1387886347566916,
+                       1.189207115002721,
+                       1.241857812073484,
+                       1.2968395546510096,
+                       1.3542555469368927};
+  const bsm_vec high = {1.4142135623730951, 1.4768261459394993, 1.5422108254079407,
+                        1.6104903319492543, 1.681792830507429,  1.7562521603732995,
+                        1.8340080864093424, 1.9152065613971474};
+  const bsm_vec rounded = x * 1.4426950408889634 + BSM_ROUNDER / 16, n = rounded - BSM_ROUNDER / 16;
+  const bsm_vec r = x - n * BSM_LOG2_HIGH - n * BSM_LOG2_LOW, q = r * r;
+  const bsm_vec power = bsm_look_up(low, high, (bsm_bits)rounded);
+  const bsm_vec tail = (0.0013889063600070752 * r + 0.008333473092960017) * q +
+                       (0.04166666666358972 * r + 0.16666666664205554);
+  return bsm_vec_scale(
+      (tail * q + (0.5000000000000001 * r + 1.0000000000000007)) * (r * power) + power, n);
+#else
   const bsm_vec n = bsm_doublings(x);
   return bsm_vec_scale(1 + bsm_reduced_expm1(x, n), n);
+#endif
 }
 
 BSM_INLINE bsm_vec bsm_vec_exp(bsm_vec x)

@@ -236,6 +236,17 @@ BSM_INLINE bsm_vec bsm_vec_abs(bsm_vec x)
 
 #if BSM_LANES == 8
 
+/* One of 16 values, by the low bits of each place. */
+BSM_INLINE bsm_vec bsm_look_up(bsm_vec low, bsm_vec high, bsm_bits places)
+{
+#ifdef __clang__
+  return __builtin_ia32_vpermi2varpd512(low, places, high);
+#else
+  return __builtin_ia32_vpermt2varpd512_mask(places, low, high, -1);
+#endif
+}
+
+/* Here n may be any number, and is rounded down. */
 BSM_INLINE bsm_vec bsm_vec_scale(bsm_vec x, bsm_vec n)
 {
   return BSM_AVX512_MASKED(scalef, x, n);
@@ -298,6 +309,26 @@ BSM_INLINE double bsm_sum(bsm_vec x)
   x += __builtin_shufflevector(x, x, 2, 3, 0, 1);
 #endif
   return x[0] + x[1];
+}
+
+/* The sum over k below `count` of numbers[k * step] times the vector that starts k * vector_step
+ * doubles into `vectors`. There are four running sums, so that few products wait for another. */
+BSM_INLINE bsm_vec bsm_dot(int64_t count, const double *numbers, int64_t step, const void *vectors,
+                           int64_t vector_step)
+{
+#define BSM_TERM(k) (numbers[(k)*step] * bsm_load((const double *)vectors + (k)*vector_step))
+  bsm_vec a = {0}, b = {0}, c = {0}, d = {0};
+  int64_t k = 0;
+  for (; k + 4 <= count; k += 4) {
+    a += BSM_TERM(k);
+    b += BSM_TERM(k + 1);
+    c += BSM_TERM(k + 2);
+    d += BSM_TERM(k + 3);
+  }
+  for (; k < count; k++)
+    a += BSM_TERM(k);
+  return (a + b) + (c + d);
+#undef BSM_TERM
 }
 
 /* from[places], where the mask is set, and 0 elsewhere. */

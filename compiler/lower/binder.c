@@ -107,8 +107,29 @@ static Expr *expand_pick(Expansion *x, Expr *e)
   return picked;
 }
 
+/* A sum of uniform elements times varying ones; or NULL. */
+static Value *lower_dot(Lowering *l, const Expr *e)
+{
+  const Expr *term = e->args[0];
+  Index *index = e->index;
+  if (l->lanes == LANES_NONE || e->op != OP_SUM || term->op != OP_MUL || expr_arity(term) != 2 ||
+      !is_integer(index->lo) || !is_integer(index->hi) || is_varying(l, index->lo))
+    return NULL;
+  const Run runs[] = {memory_run(l, term->args[0], index), memory_run(l, term->args[1], index)};
+  if (!runs[0].start || !runs[1].start || runs[0].lanes == runs[1].lanes)
+    return NULL;
+  const Run *numbers = &runs[runs[0].lanes], *vectors = &runs[runs[1].lanes];
+  const Whole count = whole_sum(lower_whole(l, index->hi), -1, lower_whole(l, index->lo));
+  return value_call(IR_VECTOR, "bsm_dot",
+                    VALUES(whole_value(whole_plus(count, 1)), numbers->start, numbers->step,
+                           vectors->start, vectors->step));
+}
+
 Value *lower_binder(Lowering *l, Expr *e)
 {
+  Value *dot = lower_dot(l, e);
+  if (dot)
+    return dot;
   lower_certain_parts(l, e->args[0]);
   Expansion x = {.l = l, .index = e->index, .varying = is_varying(l, e)};
   Expr *result = e->op == OP_PICK          ? expand_pick(&x, e)

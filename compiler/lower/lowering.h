@@ -128,6 +128,12 @@ Value *lower_branch(Lowering *l, Expr *e);
 Value *lower_binder(Lowering *l, Expr *e);
 
 /* memory.c */
+typedef struct {
+  Value *start, *step; /* in doubles; NULL if the elements are not evenly spaced */
+  bool lanes;          /* each is a whole vector */
+} Run;
+
+Run memory_run(Lowering *l, Expr *ref, Index *index); /* the elements as the index goes by */
 Value *memory_field(Lowering *l, Variable *variable);
 Value *memory_read(Lowering *l, Expr *ref);
 Value *memory_address(Lowering *l, Expr *ref);

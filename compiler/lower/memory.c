@@ -91,6 +91,26 @@ Value *memory_read(Lowering *l, Expr *ref)
   return value_call(IR_VECTOR, "bsm_gather", scattered_arguments(l, &access));
 }
 
+Run memory_run(Lowering *l, Expr *ref, Index *index)
+{
+  if (ref->op != OP_REF || !ref->args)
+    return (Run){0};
+  each (arg, ref->args)
+    if (!is_integer(*arg))
+      return (Run){0};
+  const Access first = access_of(l, expr_substitute(ref, index, index->lo));
+  Expr *second = expr_substitute(ref, index, expr_plus(index->lo, 1));
+  Run run = {.lanes = first.home.wide || places_adjacent(first.offset)};
+  if (!run.lanes && !places_uniform(first.offset))
+    return (Run){0};
+  Whole step = whole_sum(offset_of(l, second).first, -1, first.offset.first);
+  if (first.home.wide)
+    step = whole_product(step, whole_of(value_new(VALUE_LANES, IR_INT, NULL)));
+  run.start = value_address(place_of(&first));
+  run.step = whole_value(step);
+  return run;
+}
+
 static void declare(Lowering *l, Variable *variable, Value *value)
 {
   const bool varying = l->lanes != LANES_NONE && set_has(l->varying, variable);

@@ -144,6 +144,33 @@ START_TEST(binders_at_the_edges)
 }
 END_TEST
 
+/* Its gradient too, with the matrix laid out either way. */
+START_TEST(a_logistic_regression)
+{
+  Rig *rig = rig_new();
+  Index *i = up_to("i", rig->n), *k = up_to("k", rig->m);
+  Expr *row = expr_index(i), *column = expr_index(k), *total = scalar(rig->scalar);
+  Expr **layouts =
+      EXPRS(expr_ref(rig->by_row, EXPRS(row, column)), expr_ref(rig->by_col, EXPRS(column, row)));
+  each (x, layouts) {
+    Step *steps = NULL, *body = NULL, *inner = NULL;
+    Expr *eta = steps_let(&body, "eta", expr_sum(k, expr_mul(*x, at(rig->b, k))));
+    steps_add(&body, total, expr_neg(expr_call1(FN_SOFTPLUS, eta)));
+    Expr *slope = steps_let(&body, "slope", expr_call1(FN_INV_LOGIT, eta));
+    steps_add(&inner, at(rig->groups, k), expr_mul(slope, *x));
+    steps_loop(&body, k, LOOP_ASCENDING, inner);
+    steps_loop(&steps, i, LOOP_ANY_ORDER, body);
+    steps_return(&steps, total);
+    rig_add(rig, steps, false, true);
+  }
+  rig_compile(rig, _i);
+  ck_assert_int_eq(rig_check(rig), 2);
+  expect_text(rig, "bsm_dot(d->m, s->b, 1, &d->by_col[i], d->n)");
+  expect_text(rig, "bsm_dot(d->m, &d->by_row[i * d->m], 1, s->b_points, BSM_LANES)");
+  expect_text(rig, "bsm_sum(s->groups_lanes");
+}
+END_TEST
+
 /* rows[i] is a label from 1 to `count`, with weights 1, 2, ... */
 static Step *labels(const Rig *rig, Expr *count)
 {
@@ -227,6 +254,7 @@ Suite *test_suite(void)
   tcase_add_test(tests, text_stays_text);
   tcase_add_test(tests, numbers_keep_their_types);
   tcase_add_loop_test(tests, an_empty_loop_adds_nothing, 0, RIG_WIDTHS);
+  tcase_add_loop_test(tests, a_logistic_regression, 0, RIG_WIDTHS);
   tcase_add_loop_test(tests, binders_at_the_edges, 0, RIG_WIDTHS);
   tcase_add_loop_test(tests, each_row_has_its_own_draw, 0, RIG_WIDTHS);
   tcase_add_test(tests, a_batch_that_cannot_be_done_is_dropped);

@@ -104,6 +104,11 @@ static Expr *binder(Maker *m, int depth)
                  : range == 1 ? index_new("j", expr_number(0), expr_number(1 + choose(m, 2)))
                               : (m->column = column_index(m));
   Expr *body = real(m, depth);
+  if (range == 3 && m->row && choose(m, 2)) {
+    Expr *i = expr_index(m->row), *k = expr_index(index);
+    body = expr_mul(at(m->rig->b, k), choose(m, 2) ? expr_ref(m->rig->by_row, EXPRS(i, k))
+                                                   : expr_ref(m->rig->by_col, EXPRS(k, i)));
+  }
   if (range == 1)
     body = expr_mul(body, at(m->rig->c, expr_index(index)));
   m->row = outer.row, m->column = outer.column, m->shared = outer.shared;
