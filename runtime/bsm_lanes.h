@@ -222,7 +222,7 @@ BSM_INLINE bsm_vec bsm_stirling_rest(bsm_vec z)
   return (((tail * q + 1.0 / 1260) * q - 1.0 / 360) * q + 1.0 / 12) * r;
 }
 
-/* Below 10, its error is absolute: about 1e-14. */
+/* Below 10, its error is absolute: up to 2e-14. */
 BSM_OUTLINE bsm_vec bsm_vec_lgamma(bsm_vec x)
 {
   const bsm_mask low = bsm_less(x, bsm_splat(BSM_ASYMPTOTIC)), negative = bsm_less(x, bsm_splat(0));

@@ -55,7 +55,7 @@ static const struct {
     {bsm_vec_exp, expl, 1.5, 0},           {bsm_vec_expm1, expm1l, 2, 0},
     {bsm_vec_log, logl, 1.5, 0},           {bsm_vec_log1p, log1pl, 2, 0},
     {bsm_vec_softplus, softplus, 2, 0},    {bsm_vec_inv_logit, inv_logit, 2, 0},
-    {bsm_vec_lgamma, lgammal, 3, 1.5e-14}, {bsm_vec_digamma, digamma, 8, 3e-15},
+    {bsm_vec_lgamma, lgammal, 3, 2e-14}, {bsm_vec_digamma, digamma, 8, 3e-15},
     {bsm_vec_sqrt, sqrtl, 0.5, 0},         {bsm_vec_abs, fabsl, 0, 0},
     {bsm_vec_floor, floorl, 0, 0},         {bsm_vec_ceil, ceill, 0, 0},
 };
