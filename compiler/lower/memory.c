@@ -22,7 +22,7 @@ Value *memory_field(Lowering *l, Variable *variable)
 static Places offset_of(Lowering *l, Expr *ref)
 {
   Places offset = {0};
-  for (int k = 0; k < expr_arity(ref); k++) {
+  for (int k = 0; k < arrlen(ref->args); k++) {
     const Axis *axis = &ref->variable->axes[k];
     const Whole lo = lower_whole(l, axis->lo);
     if (k > 0)

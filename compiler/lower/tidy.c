@@ -153,7 +153,7 @@ static Value *choice_between(Value *condition, Value *then, Value *otherwise)
 /* A declaration without a value is followed by the `if` whose sides each end by giving it one. */
 static bool merge_choice(Code *declaration, const Code *code)
 {
-  if (declaration->kind != CODE_DECLARE || declaration->value || code->kind != CODE_IF ||
+  if (declaration->kind != CODE_DECLARE || !declaration->local || declaration->value || code->kind != CODE_IF ||
       arrlen(code->body) != 1 || arrlen(code->otherwise) != 1 ||
       target_of(code->body) != declaration->local)
     return false;

@@ -46,8 +46,8 @@ static Expr *unroll_binder(Expr *e, void *context)
   expr_walk(e->args[0], count_node, &size);
   if (size >= MOST_NODES)
     return e;
-  Expr **terms = NULL;
-  for (int k = 0; k < passes_of(e->index); k++)
+  Expr **terms = EXPRS(in_pass(e->args[0], &(Pass){e->index, e->index->lo->number}));
+  for (int k = 1; k < passes_of(e->index); k++)
     arrput(terms, in_pass(e->args[0], &(Pass){e->index, e->index->lo->number + k}));
   switch (e->op) {
   case OP_SUM: return expr_make(OP_ADD, terms);
