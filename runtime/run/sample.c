@@ -125,11 +125,15 @@ static void advance_chain(void *shared, bsm_int chain)
   }
 }
 
+static double time_left(const bsm_run *run, const Pace *pace)
+{
+  return (double)(run->schedule.likely - run->results.length) * pace->draw_time;
+}
+
 static void show_progress(const bsm_run *run, const Pace *pace)
 {
   const bsm_int length = run->results.length;
-  const bsm_duration_text left =
-      bsm_duration((double)(run->schedule.likely - length) * pace->draw_time);
+  const bsm_duration_text left = bsm_duration(time_left(run, pace));
   if (pace->ess_per_draw > 0)
     bsm_progress_show(pace->line, "%" PRId64 " draws, ESS about %.0f of %.0f, about %s left",
                       length, pace->ess_per_draw * (double)length, run->schedule.ess, left.text);
@@ -212,6 +216,13 @@ static void conclude(bsm_run *run, bsm_ending ending, bsm_check check, bsm_verdi
   bsm_judge(run, &check, verdict, message);
 }
 
+/* One that falls just before the end is put off. */
+static bool checkpoint_is_due(const bsm_run *run, const Pace *pace)
+{
+  const double delay = time_left(run, pace) < first_checkpoint ? first_checkpoint : 0;
+  return run->output && bsm_seconds() >= pace->checkpoint_due + delay;
+}
+
 static void checkpoint(bsm_run *run, Pace *pace)
 {
   const double start = bsm_seconds();
@@ -283,7 +294,7 @@ static void draw(bsm_run *run, Pace *pace)
       stop_early(run, *pace->signal);
       return;
     }
-    if (run->output && bsm_seconds() >= pace->checkpoint_due)
+    if (checkpoint_is_due(run, pace))
       checkpoint(run, pace);
   }
 }
@@ -299,8 +310,8 @@ int bsm_sample_command(bsm_call *call)
   const bsm_saved *saved = options->resume ? bsm_saved_read(run->context, options->resume) : NULL;
   set_out(run, saved);
 
-  const double time_left = fmax(options->max_time - (bsm_seconds() - pace.start), 1e-6);
-  pace.signal = bsm_catch_signals(run->context, options->max_time > 0 ? time_left : 0);
+  const double allowed = fmax(options->max_time - (bsm_seconds() - pace.start), 1e-6);
+  pace.signal = bsm_catch_signals(run->context, options->max_time > 0 ? allowed : 0);
   pace.line = bsm_progress_start(run->context);
   pace.checkpoint_due = pace.start + first_checkpoint;
   create_sampler(run, &pace);
