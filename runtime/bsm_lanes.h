@@ -251,6 +251,57 @@ BSM_OUTLINE bsm_vec bsm_vec_digamma(bsm_vec x)
   return result;
 }
 
+/* The difference of two of Stirling's formulas, with its large terms cancelled beforehand. */
+BSM_OUTLINE bsm_vec bsm_vec_log_rising(bsm_vec x, bsm_vec n)
+{
+  const bsm_vec zero = bsm_splat(0);
+  const bsm_mask low = bsm_less(x, bsm_splat(BSM_ASYMPTOTIC));
+  const bsm_vec z = x + bsm_keep(low, bsm_splat(BSM_ASYMPTOTIC));
+  const bsm_vec result = (z - 0.5) * bsm_vec_log1p(n / z) + n * (bsm_call_log(z + n) - 1) +
+                         (bsm_stirling_rest(z + n) - bsm_stirling_rest(z)) -
+                         bsm_keep(low, bsm_call_log(bsm_ten_steps(x + n) / bsm_ten_steps(x)));
+  const bsm_mask unusual =
+      bsm_not(bsm_less(zero, x) & bsm_less_equal(zero, n) & bsm_equal(result * 0, zero));
+  if (bsm_any(unusual))
+    return bsm_select(unusual, bsm_by_lane2(unusual, bsm_log_rising, x, n), result);
+  return result;
+}
+
+/* Phi(-z) exp(z^2 / 2), for z >= 0: a polynomial in (z - 5) / (z + 5), over z + 5. */
+BSM_OUTLINE bsm_vec bsm_scaled_normal_tail(bsm_vec z)
+{
+  static const double terms[] = {
+      0.769193049750063,      -0.6653825028900568,     0.49530561596998063,
+      -0.31353315667128584,   0.16502036617018967,     -0.06911863870695671,
+      0.02079506680331947,    -0.002993376760347635,   -0.0007978694284287862,
+      0.0005448989774454366,  -5.9375585163440916e-05, -4.976236467507681e-05,
+      1.6680843519640492e-05, 3.979457180792049e-06,   -2.768861633372941e-06,
+      -3.337060350835977e-07, 4.334561019475754e-07,   3.8753309224358393e-08,
+      -6.740161179772032e-08, -7.068045653980904e-09,  9.268659037027118e-09,
+      1.3221029627816932e-09, -7.842796363635921e-10,  -1.4191921893580588e-10};
+  const bsm_vec r = 1 / (z + 5), u = 1 - 10 * r, q = u * u;
+  bsm_vec even = {0}, odd = {0};
+  for (int k = 22; k >= 0; k -= 2) {
+    even = even * q + terms[k];
+    odd = odd * q + terms[k + 1];
+  }
+  return (odd * u + even) * r;
+}
+
+/* The relative error of these two is up to 8 + x^2 ulp: what a rounding of x would do. */
+BSM_OUTLINE bsm_vec bsm_vec_Phi(bsm_vec x)
+{
+  const bsm_vec tail = bsm_scaled_normal_tail(bsm_vec_abs(x)) * bsm_call_exp(-0.5 * x * x);
+  return bsm_select(bsm_less(x, bsm_splat(0)), tail, 1 - tail);
+}
+
+BSM_OUTLINE bsm_vec bsm_vec_log_Phi(bsm_vec x)
+{
+  const bsm_vec scaled = bsm_scaled_normal_tail(bsm_vec_abs(x)), power = -0.5 * x * x;
+  return bsm_select(bsm_less(x, bsm_splat(0)), bsm_call_log(scaled) + power,
+                    bsm_vec_log1p(-scaled * bsm_call_exp(power)));
+}
+
 /* A sum of logs, most of whose terms wait in a product, so that one log serves for many. A term
  * that would take the product out of range, or is not a positive number, settles it instead. */
 typedef struct {

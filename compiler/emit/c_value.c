@@ -119,8 +119,9 @@ static void print_arithmetic(Text *out, const Value *value, const char *sign)
       value->args[1]->real == 0)
     implied[1] = IMPLIED_NOTHING; /* compilers warn of a division by the integer 0 */
   print(out, value->args[0], rank_of(value), implied[0]);
-  text_add(out, " %s" WRAP_GAP, sign);
+  text_add(out, " %s" WRAP_GAP WRAP_OPEN, sign);
   print(out, value->args[1], rank_of(value) + 1, implied[1]);
+  text_add(out, WRAP_CLOSE);
 }
 
 /* A constant reads better on the right. */

@@ -165,6 +165,9 @@ static const char *vector_form(const Lowering *l, Function function)
   case FN_INV_LOGIT:
   case FN_SOFTPLUS:
   case FN_LOG_ADD:
+  case FN_LOG_RISING:
+  case FN_PHI:
+  case FN_LOG_PHI:
   case FN_LGAMMA:
   case FN_DIGAMMA: return format("bsm_vec_%s", function_name(function));
   default: return NULL;

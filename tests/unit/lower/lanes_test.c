@@ -52,12 +52,12 @@ static const struct {
   long double (*exact)(long double);
   double ulps, least;
 } unary[] = {
-    {bsm_vec_exp, expl, 1.5, 0},           {bsm_vec_expm1, expm1l, 2, 0},
-    {bsm_vec_log, logl, 1.5, 0},           {bsm_vec_log1p, log1pl, 2, 0},
-    {bsm_vec_softplus, softplus, 2, 0},    {bsm_vec_inv_logit, inv_logit, 2, 0},
+    {bsm_vec_exp, expl, 1.5, 0},         {bsm_vec_expm1, expm1l, 2, 0},
+    {bsm_vec_log, logl, 1.5, 0},         {bsm_vec_log1p, log1pl, 2, 0},
+    {bsm_vec_softplus, softplus, 2, 0},  {bsm_vec_inv_logit, inv_logit, 2, 0},
     {bsm_vec_lgamma, lgammal, 3, 2e-14}, {bsm_vec_digamma, digamma, 8, 3e-15},
-    {bsm_vec_sqrt, sqrtl, 0.5, 0},         {bsm_vec_abs, fabsl, 0, 0},
-    {bsm_vec_floor, floorl, 0, 0},         {bsm_vec_ceil, ceill, 0, 0},
+    {bsm_vec_sqrt, sqrtl, 0.5, 0},       {bsm_vec_abs, fabsl, 0, 0},
+    {bsm_vec_floor, floorl, 0, 0},       {bsm_vec_ceil, ceill, 0, 0},
 };
 
 START_TEST(functions_of_one_argument)
@@ -94,6 +94,39 @@ START_TEST(functions_of_two_arguments)
       if (a != 0 || !signbit(a))
         expect_near(a, bsm_vec_pow(x, y)[1], powl(a, b), 2 + fmin(fabs(b * log(a)), 750), 0);
     }
+}
+END_TEST
+
+START_TEST(normal_probabilities)
+{
+  unsigned short seed[3] = {2, 3, 4};
+  for (int round = 0; round < 20000; round++) {
+    const double x = round < SPECIALS ? specials[round] : random_number(seed);
+    const long double tail = erfcl(fabs(x) / sqrtl(2)) / 2;
+    const double ulps = 8 + fmin(x * x, 2000);
+    expect_near(x, bsm_vec_Phi(bsm_splat(x))[1], x < 0 ? tail : 1 - tail, ulps, 0);
+    const long double far = x < -100 ? bsm_log_phi(x) : logl(tail);
+    expect_near(x, bsm_vec_log_Phi(bsm_splat(x))[1], x < 0 ? far : log1pl(-tail), x < 0 ? 8 : ulps,
+                0);
+  }
+}
+END_TEST
+
+START_TEST(rising_factorials)
+{
+  unsigned short seed[3] = {3, 4, 5};
+  for (int round = 0; round < 4000; round++) {
+    const double x = fabs(random_number(seed));
+    long double sum = 0;
+    for (int n = 0; n < 40; sum += logl((long double)x + n++))
+      expect_near(x, bsm_vec_log_rising(bsm_splat(x), bsm_splat(n))[1], sum, 8,
+                  2e-14 * (1 - fmin(log(x), 0)));
+  }
+  for (int k = 0; k < SPECIALS * SPECIALS; k++) {
+    const double x = specials[k / SPECIALS], n = specials[k % SPECIALS];
+    expect_near(x, bsm_vec_log_rising(bsm_splat(x), bsm_splat(n))[1], bsm_log_rising(x, n), 8,
+                2e-14);
+  }
 }
 END_TEST
 
@@ -159,6 +192,8 @@ Suite *test_suite(void)
   tcase_set_timeout(tests, 120);
   tcase_add_loop_test(tests, functions_of_one_argument, 0, sizeof unary / sizeof *unary);
   tcase_add_test(tests, functions_of_two_arguments);
+  tcase_add_test(tests, normal_probabilities);
+  tcase_add_test(tests, rising_factorials);
   tcase_add_loop_test(tests, sums_of_logs, 0, 2 * SPECIALS);
   tcase_add_test(tests, tiny_terms_keep_their_digits);
   tcase_add_loop_test(tests, masks_guard_memory, 0, BSM_LANES + 1);
