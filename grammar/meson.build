@@ -1,1 +1,7 @@
-grammar_sources = []
+grammar_sources = [
+  custom_target('parser', input: 'parser.y', output: ['parser.c', 'parser.h'],
+    command: [find_program('bison'), '-Wall', '-Werror', '--defines=@OUTPUT1@', '-o', '@OUTPUT0@',
+      '@INPUT@']),
+  custom_target('lexer', input: 'lexer.re', output: 'lexer.c',
+    command: [find_program('re2c'), '-W', '--no-generation-date', '-o', '@OUTPUT@', '@INPUT@']),
+]
