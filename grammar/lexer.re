@@ -113,7 +113,7 @@ static Token next_token(Lexer *lexer)
     letter = [A-Za-z_\x80-\xFF];
     inside = [^"\\\n\x00] | "\\" [^\n\x00];
 
-    [\x00]          { cursor--; PLAIN(TOKEN_BSM_YYEOF); }
+    [\x00]          { cursor--; PLAIN(TOKEN_YYEOF); }
     [ \t]+ | "#" [^\n\x00]* { PLAIN(BLANK); }
     [\n;]           { PLAIN(TOKEN_END); }
 
@@ -156,7 +156,7 @@ Token *lexer_scan(const Source *source, Diagnostics *diag)
     const Token next = next_token(&lexer);
     if (next.kind != BLANK)
       arrput(tokens, next);
-    if (next.kind == TOKEN_BSM_YYEOF)
+    if (next.kind == TOKEN_YYEOF)
       return tokens;
     Span *span = &lexer.span;
     const char *text = source->text + span->start;

@@ -251,6 +251,12 @@ Range range_of(Expr *e)
   return r;
 }
 
+void range_forget(void)
+{
+  graph_current()->ranges = NULL;
+  graph_current()->simplified = NULL;
+}
+
 bool range_positive(Expr *e)
 {
   const Range r = range_of(e);

@@ -12,6 +12,8 @@ typedef struct {
 
 /* The ends hold wherever the value is not NaN. Data are taken to be finite and present. */
 Range range_of(Expr *e);
+/* Drops what is remembered of ranges and normal forms, after a variable's bounds have changed. */
+void range_forget(void);
 bool range_positive(Expr *e);
 bool range_nonnegative(Expr *e);
 bool range_finite(Expr *e);

@@ -135,6 +135,7 @@ typedef struct {
   Group *schedule;        /* every statement, each after those it depends on */
   Condition *shapes;      /* of declarations: dimensions given by expressions */
   Override *overrides;
+  struct Names *names; /* the front end's own, for reading expressions later */
 } Model;
 
 #endif

@@ -43,7 +43,7 @@ static const char *summarise(const char *const *expected, int count)
 
 static const char *describe(const Token *token)
 {
-  if (token->kind == TOKEN_BSM_YYEOF)
+  if (token->kind == TOKEN_YYEOF)
     return "the end of the text";
   if (token->span.source->text[token->span.start] == '\n')
     return "the end of the line";
@@ -61,7 +61,7 @@ void parser_unexpected(Parser *parser, const char *const *expected, int count)
   const Token *met = &parser->tokens[parser->next - 1], *before = met - 1;
   const char *wanted = summarise(expected, count);
   Span span = met->span;
-  if (met->kind == TOKEN_BSM_YYEOF && before->span.source)
+  if (met->kind == TOKEN_YYEOF && before->span.source)
     span = before->span;
   if (wanted)
     diag_error(diag, span, "expected %s, but found %s", wanted, describe(met));
