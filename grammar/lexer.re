@@ -4,6 +4,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/number.h"
 #include "parser.h"
 #include "syntax/habits.h"
 
@@ -77,7 +78,7 @@ static Token name(Lexer *lexer, const char *text, int length)
 static Token number(Lexer *lexer, const char *text, int length)
 {
   Node *leaf = node_leaf(NODE_NUMBER, lexer->span, NULL);
-  leaf->number = strtod(format("%.*s", length, text), NULL);
+  (void)bsm_number_scan(text, text + length, '.', &leaf->number);
   if (isinf(leaf->number))
     return fault(lexer, lexer->span, "this number is too large; write 'inf' for infinity");
   return (Token){TOKEN_NUMBER, lexer->span, leaf};

@@ -129,7 +129,8 @@ loop
   ;
 
 range: expr DOTS expr                     { $$ = OF(RANGE, @$, $1, $3); };
-bounds: IN '[' expr ',' expr ']'          { $$ = OF(RANGE, @$, $3, $5); };
+bounds: IN interval                       { $$ = $2; };
+interval: '[' expr ',' expr ']'           { $$ = OF(RANGE, @$, $2, $4); };
 
 law
   : plain_law

@@ -17,7 +17,10 @@ Value access_symbol(Reader *r, Symbol *symbol, Span span)
   if (r->failed)
     return nothing();
   Axis *axes = symbol->variable->axes;
-  return (Value){.axes = axes, .symbol = symbol, .at = axis_holes(axes), .span = span,
+  return (Value){.axes = axes,
+                 .symbol = symbol,
+                 .at = axis_holes(axes),
+                 .span = span,
                  .labels = symbol->labels};
 }
 
@@ -98,7 +101,8 @@ Expr *access_missing(Reader *r, Value view)
 static Expr *mark_recorded(Expr *e, void *context)
 {
   (void)context;
-  const bool observed = e->op == OP_REF && e->variable->declaration && e->variable->declaration->observed;
+  const bool observed =
+      e->op == OP_REF && e->variable->declaration && e->variable->declaration->observed;
   return observed ? expr_make(OP_RECORDED, EXPRS(e)) : e;
 }
 
@@ -161,7 +165,8 @@ Axis access_range(Reader *r, const Node *range, Variable *labels)
     const Value end = access_label(r, expression_view(r, node), labels);
     if (value_rank(end))
       reader_fail(r, node->span, "the end of a range cannot be %s", value_kind(value_rank(end)));
-    ends[k] = r->failed ? expr_number(1) : reader_whole(r, end.body, node->span, "the end of a range");
+    ends[k] =
+        r->failed ? expr_number(1) : reader_whole(r, end.body, node->span, "the end of a range");
   }
   return (Axis){ends[0], ends[1], NULL};
 }

@@ -11,7 +11,8 @@ static Expr *choose(Expr *index, Expr **items, int first, int last)
   const bool chain = last - first < LONGEST_CHAIN;
   const int split = chain ? first : (first + last) / 2;
   Expr *test = (chain ? expr_equal : expr_less_equal)(index, expr_number(split));
-  return expr_select(test, choose(index, items, first, split), choose(index, items, split + 1, last));
+  return expr_select(test, choose(index, items, first, split),
+                     choose(index, items, split + 1, last));
 }
 
 /* An element's body, in terms of the holes that follow the `leading` axes. */

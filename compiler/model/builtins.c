@@ -114,8 +114,10 @@ static Axis asked_axis(Reader *r, const Node *call)
   if (!rank)
     reader_fail(r, call->span, "'%s' takes an array, but this is a single number", call->name);
   else if (!told && rank > 1)
-    reader_fail(r, call->span, "this is %s, so say which axis: '%s(x, 1)' is for rows, and "
-                "'%s(x, 2)' for columns", value_kind(rank), call->name, call->name);
+    reader_fail(r, call->span,
+                "this is %s, so say which axis: '%s(x, 1)' is for rows, and "
+                "'%s(x, 2)' for columns",
+                value_kind(rank), call->name, call->name);
   else if (d->op != OP_NUMBER || !d->whole || d->number < 1 || d->number > rank)
     reader_fail(r, call->span, "the axis must be a constant from 1 to %d", rank);
   return r->failed ? none : array.axes[(int)d->number - 1];
@@ -138,7 +140,8 @@ static Value last_index(Reader *r, const Node *call)
 
 static Value missing(Reader *r, const Node *call)
 {
-  const Value view = builtin_check_count(r, call, 1, 1) ? expression_view(r, call->parts[0]) : nothing();
+  const Value view =
+      builtin_check_count(r, call, 1, 1) ? expression_view(r, call->parts[0]) : nothing();
   if (view.symbol && view.symbol->kind == SYMBOL_DATA)
     return (Value){.axes = view.axes, .body = access_missing(r, view)};
   reader_fail(r, call->span, "'missing' takes data, as in 'missing(y[i])'");
@@ -147,14 +150,16 @@ static Value missing(Reader *r, const Node *call)
 
 static Value is_whole(Reader *r, const Node *call)
 {
-  const Value x = builtin_check_count(r, call, 1, 1) ? expression_value(r, call->parts[0]) : nothing();
+  const Value x =
+      builtin_check_count(r, call, 1, 1) ? expression_value(r, call->parts[0]) : nothing();
   Expr *test = x.body->whole ? expr_number(1) : expr_equal(x.body, expr_call1(FN_FLOOR, x.body));
   return (Value){.axes = x.axes, .body = test};
 }
 
 static Value known(Reader *r, const Node *call)
 {
-  const Value x = builtin_check_count(r, call, 1, 1) ? expression_value(r, call->parts[0]) : nothing();
+  const Value x =
+      builtin_check_count(r, call, 1, 1) ? expression_value(r, call->parts[0]) : nothing();
   return value_scalar(expr_number(!x.body->varies));
 }
 
@@ -176,8 +181,8 @@ static Value index_draw(Reader *r, const Node *call)
   }
   const Scope outer = r->here.scope;
   Expr **at = reader_loops(r, weights.axes);
-  Expr *weight = reader_fold(r, scope_with_index(outer, at[0]->index), OP_LOG_SUM_EXP,
-                             value_at(weights, at));
+  Expr *weight =
+      reader_fold(r, scope_with_index(outer, at[0]->index), OP_LOG_SUM_EXP, value_at(weights, at));
   r->here.scope = outer;
   return value_scalar(expr_pick(at[0]->index, weight, expr_draw("bsm_uniform_draw", NULL)));
 }
@@ -238,8 +243,9 @@ static Value draw(Reader *r, const Node *call, const Builtin *builtin)
   if (!check_draw(r, call, (int)strlen(builtin->ranks)))
     return nothing();
   if ((builtin->op == OP_ARRAY) != (r->here.drawn_array == call))
-    reader_fail(r, call->span, "an array's draw is one call, such as 'dirichlet_draw(alpha)', and "
-                               "such a call serves nothing else");
+    reader_fail(r, call->span,
+                "an array's draw is one call, such as 'dirichlet_draw(alpha)', and "
+                "such a call serves nothing else");
   for (int k = 0; builtin->ranks[k]; k++) {
     const Value argument = expression_value(r, call->parts[k]);
     const int rank = builtin->ranks[k] - '0';

@@ -46,7 +46,8 @@ static Value expand(Reader *r, const Routine *function, const Node *call)
   const int count = (int)arrlen(parameters);
   if (arrlen(call->parts) != count) {
     reader_fail(r, call->span, "%s takes %d argument%s, but this gives %d",
-                call_signature(function->node), count, count == 1 ? "" : "s", (int)arrlen(call->parts));
+                call_signature(function->node), count, count == 1 ? "" : "s",
+                (int)arrlen(call->parts));
     return value_scalar(expr_number(1));
   }
   Value *arguments = NULL;

@@ -75,7 +75,8 @@ static Value binary(Reader *r, NodeKind kind, Value a, Value b, Span span)
 {
   const int left = value_rank(a), right = value_rank(b);
   if (kind == NODE_MULTIPLY && left && right && left + right > 2 &&
-      reader_fail(r, span, "'*' cannot stand between %s and %s", value_kind(left), value_kind(right)))
+      reader_fail(r, span, "'*' cannot stand between %s and %s", value_kind(left),
+                  value_kind(right)))
     diag_hint(r->diag, "write 'matmul(a, b)' for the matrix product, or write out the indices");
   Value pair[] = {a, b};
   Axis *axes = value_align(r, pair, 2, span);
@@ -153,8 +154,9 @@ static Value dispatch(Reader *r, const Node *node)
   case NODE_KEYWORD:
   case NODE_RANGE:
   case NODE_ALL:
-    reader_fail(r, node->span, node->kind == NODE_KEYWORD ? "only a distribution takes named arguments"
-                                                          : "expected a single value here");
+    reader_fail(r, node->span,
+                node->kind == NODE_KEYWORD ? "only a distribution takes named arguments"
+                                           : "expected a single value here");
     return value_scalar(expr_number(1));
   default: return node_is_comparison(node) ? comparison(r, node, &last) : operation(r, node);
   }
@@ -163,8 +165,9 @@ static Value dispatch(Reader *r, const Node *node)
 static void check_limits(Reader *r, const Node *node)
 {
   if (r->steps++ > STEP_LIMIT || expr_node_count() - r->first_node > NODE_LIMIT) {
-    if (reader_fail(r, node->span, "the model is too large once its functions and named values "
-                                   "are written out"))
+    if (reader_fail(r, node->span,
+                    "the model is too large once its functions and named values "
+                    "are written out"))
       diag_hint(r->diag, "name a value that is used twice, or write a recurrence over an array");
     r->exhausted = true;
   }
@@ -222,7 +225,8 @@ static Expr *of_data(Reader *r, Expr *e, const Node *clause)
   if (clause->kind == NODE_LOOP) {
     if (reader_fail(r, clause->span, "the bounds of a plate cannot depend on an unknown"))
       diag_hint(r->diag, "loop up to a fixed limit, and use 'if ... then ... else' inside");
-  } else if (reader_fail(r, clause->span, "a condition around statements cannot depend on an unknown")) {
+  } else if (reader_fail(r, clause->span,
+                         "a condition around statements cannot depend on an unknown")) {
     diag_hint(r->diag, "write 'x ~ if c then D1(...) else D2(...)', or 'x = if c then a else b'");
   }
   return expr_number(1);

@@ -12,7 +12,8 @@ enum { DEFAULT_LIMIT = 100000 };
 
 Variable *input_variable(const char *name, Span span, Role role, Type type)
 {
-  Variable *variable = variable_new(name, role == ROLE_INPUT ? STORE_DATA : STORE_STATE, type, NULL);
+  Variable *variable =
+      variable_new(name, role == ROLE_INPUT ? STORE_DATA : STORE_STATE, type, NULL);
   variable->span = span;
   variable->role = role;
   variable->declaration = NEW(Declaration, .covered = role == ROLE_INPUT);
@@ -82,7 +83,8 @@ static void write_elements(Reader *r, bsm_json_writer *json, Value value, Span s
   bsm_json_open(json, '[');
   Axis *rows = axes_part(value.axes, 0, 1);
   for (int k = 0; k < leading->number && !r->failed; k++)
-    write_elements(r, json, value_row(r, value, rows, EXPRS(expr_plus(rows->lo, k)), span), span, count);
+    write_elements(r, json, value_row(r, value, rows, EXPRS(expr_plus(rows->lo, k)), span), span,
+                   count);
   bsm_json_close(json, ']');
 }
 
@@ -157,8 +159,9 @@ static Type declared_type(Reader *r, const Symbol *symbol)
       return types[k];
   const char *nearest = bsm_nearest(type->name, words, 4);
   if (reader_fail(r, type->span, "there is no type '%s'", type->name))
-    diag_hint(r->diag, "%s", nearest ? format("did you mean '%s'?", nearest)
-                                     : "the types are real, int, bool and label of SET");
+    diag_hint(r->diag, "%s",
+              nearest ? format("did you mean '%s'?", nearest)
+                      : "the types are real, int, bool and label of SET");
   return TYPE_REAL;
 }
 
@@ -173,7 +176,8 @@ static Expr *from_data(Reader *r, const Node *node, const char *what)
 static Axis free_axis(Reader *r, const Symbol *symbol, int d)
 {
   const char *name = format("%s_size%d", symbol->name, d + 1);
-  return (Axis){expr_number(1), expr_ref(nameless_input(r, name, symbol->span, INPUT_SIZE), NULL), NULL};
+  return (Axis){expr_number(1), expr_ref(nameless_input(r, name, symbol->span, INPUT_SIZE), NULL),
+                NULL};
 }
 
 static Axis declared_axis(Reader *r, const Symbol *symbol, int d, const Node *size)
@@ -185,16 +189,17 @@ static Axis declared_axis(Reader *r, const Symbol *symbol, int d, const Node *si
   Expr *length = reader_whole(r, from_data(r, size, "a dimension"), size->span, "a dimension");
   if (length->op == OP_NUMBER && length->number < 0)
     reader_fail(r, size->span, "a dimension cannot be negative");
-  Variable *count = length->op == OP_REF && length->variable->type == TYPE_SIZE ? length->variable : NULL;
+  Variable *count =
+      length->op == OP_REF && length->variable->type == TYPE_SIZE ? length->variable : NULL;
   if (length->op == OP_NUMBER || count)
     return (Axis){expr_number(1), length,
                   count && count->declaration->kind == INPUT_LABEL_SET ? count : NULL};
   const Axis axis = free_axis(r, symbol, d);
   const char *message = format("'%s' has length {} where its declaration says %s, which is {}",
                                symbol->name, span_text(size->span));
-  reader_require(r, &r->shapes,
-                 (Condition){NULL, expr_equal(axis.hi, length), size->span, message,
-                             EXPRS(axis.hi, length)});
+  reader_require(
+      r, &r->shapes,
+      (Condition){NULL, expr_equal(axis.hi, length), size->span, message, EXPRS(axis.hi, length)});
   return axis;
 }
 
@@ -219,21 +224,24 @@ static void set_bounds(Reader *r, const Symbol *symbol)
 static void declare_data(Reader *r, Symbol *symbol)
 {
   const Node *shaped = symbol->item->parts[0], *given = symbol->item->parts[1];
-  Variable *variable = input_variable(symbol->name, symbol->span, ROLE_INPUT, declared_type(r, symbol));
+  Variable *variable =
+      input_variable(symbol->name, symbol->span, ROLE_INPUT, declared_type(r, symbol));
   symbol->variable = variable;
   if (symbol->type && symbol->type->parts[0])
     symbol->labels = names_symbol(r->names, symbol->type->parts[0]->name)->variable;
   variable->declaration->label_set = symbol->labels;
   variable->declaration->observed = symbol->observations != NULL;
 
-  const int declared = node_subscript_count(shaped), rank = given ? set_default(r, symbol) : declared;
+  const int declared = node_subscript_count(shaped),
+            rank = given ? set_default(r, symbol) : declared;
   if (declared && declared != rank)
     reader_fail(r, given->span, "'%s' is %s, but its default is %s", symbol->name,
                 value_kind(declared), value_kind(rank));
   if (rank > RANK_LIMIT)
     reader_fail(r, symbol->span, "an array may have at most %d axes", RANK_LIMIT);
   for (int d = 0; d < rank && !r->failed; d++) {
-    const Axis axis = declared ? declared_axis(r, symbol, d, shaped->parts[d + 1]) : free_axis(r, symbol, d);
+    const Axis axis =
+        declared ? declared_axis(r, symbol, d, shaped->parts[d + 1]) : free_axis(r, symbol, d);
     arrput(variable->axes, axis);
   }
   if (!rank && !symbol->type && symbol->counts)

@@ -6,13 +6,23 @@
 
 #include "base/suggest.h"
 
-static const char *const value_types[] = {"real", "int", "bool", "simplex", "covariance", "correlation"};
-enum { VALUE_REAL, VALUE_INT, VALUE_BOOL, VALUE_SIMPLEX, VALUE_COVARIANCE, VALUE_CORRELATION, VALUE_TYPES };
+static const char *const value_types[] = {"real",    "int",        "bool",
+                                          "simplex", "covariance", "correlation"};
+enum {
+  VALUE_REAL,
+  VALUE_INT,
+  VALUE_BOOL,
+  VALUE_SIMPLEX,
+  VALUE_COVARIANCE,
+  VALUE_CORRELATION,
+  VALUE_TYPES
+};
 
 static int value_type(const Node *declared)
 {
   int k = 0;
-  while (declared->parts[1] && k < VALUE_TYPES && strcmp(value_types[k], declared->parts[1]->name) != 0)
+  while (declared->parts[1] && k < VALUE_TYPES &&
+         strcmp(value_types[k], declared->parts[1]->name) != 0)
     k++;
   return k;
 }
@@ -86,7 +96,8 @@ static void check_block(const Node *distribution, const Node *block, Diagnostics
       check_block(distribution, line->parts[1], diag);
     } else if (line != law_declared(distribution) && !only_requires(line)) {
       diag_error(diag, line->span, "this cannot stand here in a distribution");
-      diag_hint(diag, "it has one 'value' line, and any number of 'name = ...', 'require' and 'form'");
+      diag_hint(diag,
+                "it has one 'value' line, and any number of 'name = ...', 'require' and 'form'");
     }
   }
 }
@@ -97,16 +108,21 @@ bool law_check(const Node *distribution, Diagnostics *diag)
   const int errors = diag->errors;
   const Node *declared = law_declared(distribution);
   check_block(distribution, distribution->parts[1], diag);
-  if (!find_line(distribution->parts[1], "log_density") && find_parameter(distribution, "log_density") < 0)
-    diag_error(diag, distribution->span, "'%s' needs a line 'log_density = ...'", distribution->name);
+  if (!find_line(distribution->parts[1], "log_density") &&
+      find_parameter(distribution, "log_density") < 0)
+    diag_error(diag, distribution->span, "'%s' needs a line 'log_density = ...'",
+               distribution->name);
   if (!declared) {
-    diag_error(diag, distribution->span, "'%s' needs a line that names its value, such as "
-               "'value x in [0, inf]'", distribution->name);
+    diag_error(diag, distribution->span,
+               "'%s' needs a line that names its value, such as "
+               "'value x in [0, inf]'",
+               distribution->name);
     return false;
   }
   const int type = value_type(declared), rank = node_subscript_count(declared->parts[0]);
   if (type == VALUE_TYPES)
-    diag_error(diag, declared->span, "a value is real, int, bool, simplex, covariance or correlation");
+    diag_error(diag, declared->span,
+               "a value is real, int, bool, simplex, covariance or correlation");
   else if (rank < least_rank[type] || rank > most_rank[type])
     diag_error(diag, declared->span, "a value of this type cannot be %s", value_kind(rank));
   return diag->errors == errors;
@@ -165,11 +181,13 @@ Law law_match(Reader *r, const Node *call)
   const Routine *routine = names_distribution(r->names, call->name);
   Law law = {.routine = routine, .call = call, .declared = law_declared(routine->node)};
   each (parameter, routine->node->parts[0]->parts)
-    arrput(law.arguments, ((Argument){.parameter = *parameter, .name = node_base(*parameter)->name}));
+    arrput(law.arguments,
+           ((Argument){.parameter = *parameter, .name = node_base(*parameter)->name}));
   const int count = (int)arrlen(law.arguments);
   if (arrlen(call->parts) != count)
     reader_fail(r, call->span, "%s takes %d argument%s, but this gives %d",
-                call_signature(routine->node), count, count == 1 ? "" : "s", (int)arrlen(call->parts));
+                call_signature(routine->node), count, count == 1 ? "" : "s",
+                (int)arrlen(call->parts));
   each (part, call->parts)
     if ((*part)->kind == NODE_KEYWORD && !r->failed)
       match_keyword(r, &law, *part);
@@ -191,7 +209,8 @@ static bool is_spread(const Argument *argument)
 void law_bind(Reader *r, Law *law)
 {
   const Context outer = r->here;
-  r->here = (Context){.scope = outer.scope, .in_distribution = true, .unchecked = law->routine->trusted};
+  r->here =
+      (Context){.scope = outer.scope, .in_distribution = true, .unchecked = law->routine->trusted};
   each (argument, law->arguments) {
     r->here.blame = law->routine->trusted ? law->call->span : (Span){0};
     if (!is_spread(argument))
@@ -210,7 +229,9 @@ Axis law_axis(Reader *r, const Law *law, int d)
   const Binding *named = size->kind == NODE_NAME ? reader_local(r, size->name) : NULL;
   Axis axis = named ? named->axis : (Axis){0};
   if (!axis.lo && size->kind != NODE_ALL && (named || size->kind != NODE_NAME))
-    axis = (Axis){expr_number(1), reader_whole(r, expression_scalar(r, size, "a size"), law->call->span, "a size"), NULL};
+    axis = (Axis){expr_number(1),
+                  reader_whole(r, expression_scalar(r, size, "a size"), law->call->span, "a size"),
+                  NULL};
   r->here = outer;
   return axis;
 }
@@ -219,7 +240,8 @@ void law_apply(Reader *r, Law *law, Value value, const Node *left)
 {
   const Context outer = r->here;
   r->here = law->context;
-  call_bind(r, law->declared->parts[0], node_base(law->declared->parts[0])->name, value, left->span);
+  call_bind(r, law->declared->parts[0], node_base(law->declared->parts[0])->name, value,
+            left->span);
   law->value = r->here.locals->value;
   law->left = span_text(left->span);
   /* One number stands for a vector whose elements are all the same. */
@@ -350,9 +372,11 @@ static void add_demand(const Demands *d, const Node *demand, const Node *shown, 
   if ((node_find_name(demand, value) != NULL) != d->on_value ||
       (d->replaced && node_find_name(demand, d->replaced)))
     return;
-  Condition condition = {.holds = expression_scalar(r, demand, "a requirement"), .span = d->law->call->span};
+  Condition condition = {.holds = expression_scalar(r, demand, "a requirement"),
+                         .span = d->law->call->span};
   Text found = {0};
-  const bool numeric = node_is_comparison(shown) || (shown->kind == NODE_CALL && !strcmp(shown->name, "is_whole"));
+  const bool numeric =
+      node_is_comparison(shown) || (shown->kind == NODE_CALL && !strcmp(shown->name, "is_whole"));
   each (side, numeric ? shown->parts : NULL)
     if (!is_literal(*side)) {
       text_add(&found, "%s %s is {}", found.bytes ? " and" : ", but", span_text((*side)->span));
@@ -373,8 +397,9 @@ static void split_demand(const Demands *d, const Node *node)
     Node *middle = node->parts[0]->parts[1];
     const Node *link = NODE(node->kind, node->span, NULL, middle, node->parts[1]);
     split_demand(d, node->parts[0]);
-    add_demand(d, link, link, format("%s %s %s", span_text(middle->span),
-                                     signs[node->kind - NODE_LESS], span_text(node->parts[1]->span)));
+    add_demand(d, link, link,
+               format("%s %s %s", span_text(middle->span), signs[node->kind - NODE_LESS],
+                      span_text(node->parts[1]->span)));
   } else {
     /* What follows an `or` is an exception, which the message leaves out. */
     const Node *rule = node->kind == NODE_OR && d->law->routine->trusted ? node->parts[0] : node;
@@ -405,7 +430,8 @@ static void add_demands(const Demands *d, const Node *node)
     each (clause, node->parts[0]->parts)
       (void)expression_clause(d->r, *clause, false);
     add_demands(d, node->parts[1]);
-  } else if (node->kind == NODE_BRANCH && !(d->replaced && node_find_name(node->parts[0], d->replaced))) {
+  } else if (node->kind == NODE_BRANCH &&
+             !(d->replaced && node_find_name(node->parts[0], d->replaced))) {
     Expr *condition = expression_scalar(d->r, node->parts[0], "a condition");
     add_demands_if(d, node->parts[1], condition);
     add_demands_if(d, node->parts[2], expr_not(condition));

@@ -41,8 +41,8 @@ Axis law_support(Reader *r, const Law *law);
 void law_conditions(Reader *r, const Law *law, bool on_value, Condition **conditions);
 
 /* tails.c. Each gives NULL if the distribution has no CDF. */
-Expr *tail_below(Reader *r, const Law *law, Expr *x); /* log P(X <= x) */
-Expr *tail_above(Reader *r, const Law *law, Expr *x); /* log P(X > x) */
+Expr *tail_below(Reader *r, const Law *law, Expr *x);      /* log P(X <= x) */
+Expr *tail_above(Reader *r, const Law *law, Expr *x);      /* log P(X > x) */
 Expr *tail_between(Reader *r, const Law *law, Axis range); /* both ends included */
 
 #endif

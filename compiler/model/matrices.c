@@ -38,7 +38,7 @@ Value matrix_product(Reader *r, const Node *call)
   reader_agree(r, inner, b.axes[0], call->span);
 
   const Scope outer = r->here.scope;
-  Expr *k = reader_loop(r, "k", inner.lo, inner.hi);
+  Expr *k = reader_loop_over(r, "klm", inner);
   Expr **right = EXPRS(axis_move(k, inner, b.axes[0]));
   arrput(left, k);
   if (value_rank(b) == 2) {

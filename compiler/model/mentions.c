@@ -13,7 +13,7 @@ typedef struct {
   struct {
     Symbol *key;
     bool value; /* more than its shape is needed */
-  } *found;
+  } * found;
   bool shape_only, in_distribution;
   int depth; /* of the functions that are being checked */
 } Search;
@@ -48,8 +48,10 @@ void mentions_undefined(Names *names, const Node *name, const char **locals, Dia
   if (nearest.best || (strlen(name->name) > 1 && habits_for_name(name->name)))
     hint_at_nearest(&nearest, diag);
   else
-    diag_hint(diag, "declare it with 'data %s', give it a prior with '~', or make it an index "
-                    "with 'for %s in 1..n'", name->name, name->name);
+    diag_hint(diag,
+              "declare it with 'data %s', give it a prior with '~', or make it an index "
+              "with 'for %s in 1..n'",
+              name->name, name->name);
 }
 
 static void add(Search *s, Symbol *symbol, bool shape_only)
@@ -228,9 +230,7 @@ static void walk(Search *s, const Node *node)
   case NODE_CALL: walk_call(s, node); break;
   case NODE_LOOP: walk_loop(s, node); break;
   case NODE_TYPE: walk(s, node->parts[1]); break;
-  default:
-    each (part, node->parts)
-      walk(s, *part);
+  default: each (part, node->parts) walk(s, *part);
   }
   if (node->kind == NODE_GENERATOR || node->kind == NODE_FOR)
     arrsetlen(s->locals, outer);

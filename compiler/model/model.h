@@ -32,7 +32,8 @@ typedef struct Declaration {
   const char *default_json; /* a default, or a fixed set's members; or NULL */
 } Declaration;
 
-/* Something that must hold throughout `scope`, which includes its statement's. */
+/* Something that must hold throughout `scope`. For a branch's, that is its statement's scope, the
+ * branch's guard, and any further levels. A shape's scope is whole in itself, like a use's. */
 typedef struct {
   Scope scope;
   Expr *holds;
@@ -43,7 +44,7 @@ typedef struct {
 
 /* One reading of an element, as written: before a named value was seen through. */
 typedef struct {
-  Scope scope; /* includes the statement's, and any `if`, `and`, `or` and generator around it */
+  Scope scope;        /* whole in itself: the plates, `if`, `and`, `or` and generators around it */
   Variable *variable; /* NULL for an array with no name, such as a literal or a slice */
   Axis *axes;         /* here the bounds may use the scope's indices */
   Expr **indices;

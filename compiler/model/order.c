@@ -40,7 +40,8 @@ static Region outline(const Definition *definition)
 {
   Region region = {definition->statement->scope, NULL};
   each (place, definition->places) {
-    Index *index = place->range.lo ? index_unique(index_new("i", place->range.lo, place->range.hi)) : NULL;
+    Index *index =
+        place->range.lo ? index_unique(index_new("i", place->range.lo, place->range.hi)) : NULL;
     region.scope = index ? scope_with_index(region.scope, index) : region.scope;
     arrput(region.at, index ? expr_index(index) : place->at);
   }
@@ -157,8 +158,9 @@ static void read_group(Reader *r, Symbol **group)
     Symbol *symbol = *at;
     const bool unknown = symbol->kind == SYMBOL_UNKNOWN;
     reader_start(r);
-    symbol->variable = input_variable(symbol->name, symbol->span, unknown ? ROLE_UNKNOWN : ROLE_NAMED,
-                                      unknown ? sample_type(r, symbol) : TYPE_REAL);
+    symbol->variable =
+        input_variable(symbol->name, symbol->span, unknown ? ROLE_UNKNOWN : ROLE_NAMED,
+                       unknown ? sample_type(r, symbol) : TYPE_REAL);
     symbol->failed |= r->failed;
   }
   for (;;) {

@@ -16,8 +16,9 @@ static void read_method(const Node *name, Override *override, Diagnostics *diag)
       return;
   const char *nearest = bsm_nearest(name->name, methods, METHOD_NUTS + 1);
   diag_error(diag, name->span, "there is no method '%s'", name->name);
-  diag_hint(diag, "%s", nearest ? format("did you mean '%s'?", nearest)
-                                : "the methods are gibbs, metropolis, slice and nuts");
+  diag_hint(diag, "%s",
+            nearest ? format("did you mean '%s'?", nearest)
+                    : "the methods are gibbs, metropolis, slice and nuts");
 }
 
 static bool is_overridden(const Model *model, const Variable *variable)
@@ -74,7 +75,8 @@ Model *model_read(const Source *source, Diagnostics *diag)
   if (diag->errors > errors)
     return NULL;
 
-  Reader reader = {.diag = diag, .model = model, .names = model->names, .first_node = expr_node_count()};
+  Reader reader = {
+      .diag = diag, .model = model, .names = model->names, .first_node = expr_node_count()};
   order_read_all(&reader);
   each (update, model->names->updates)
     read_update(model, *update, diag);
@@ -113,7 +115,8 @@ Query *model_read_expression(const Model *model, const Source *source, Variable 
 {
   const int errors = diag->errors;
   const Node *node = parse_expression(source, diag);
-  Reader reader = {.diag = diag, .names = with_extra(model->names, extra), .first_node = expr_node_count()};
+  Reader reader = {
+      .diag = diag, .names = with_extra(model->names, extra), .first_node = expr_node_count()};
   if (node)
     mentions_check(reader.names, node, diag);
   if (!node || diag->errors > errors)

@@ -66,6 +66,7 @@ Binding *reader_bind(Reader *r, const char *name, Value value);
 Binding *reader_local(const Reader *r, const char *name);
 /* Opens a loop, which is widened and guarded if its bounds depend on unknowns. */
 Expr *reader_loop(Reader *r, const char *name, Expr *lo, Expr *hi);
+Expr *reader_loop_over(Reader *r, const char *letters, Axis axis); /* named by a free letter */
 Expr **reader_loops(Reader *r, const Axis *axes);
 /* Folds `body` over the levels that were opened since the scope was `outer`. */
 Expr *reader_fold(const Reader *r, Scope outer, Op op, Expr *body);

@@ -20,7 +20,7 @@ typedef struct {
   struct {
     int key;
     Choice *value;
-  } *choices;
+  } * choices;
   int *order;
   int shared;
   bool strictly;
@@ -96,7 +96,8 @@ static Timing timing(const Search *s, const Reading *reading, Loops *loops)
     return EARLIER;
   if (range_at_most(expr_plus(now, 1), written))
     return LATER;
-  return SAME | (range_at_most(now, written) ? 0 : EARLIER) | (range_at_most(written, now) ? 0 : LATER);
+  return SAME | (range_at_most(now, written) ? 0 : EARLIER) |
+         (range_at_most(written, now) ? 0 : LATER);
 }
 
 /* Notes that a reading is in order only where `in_order` holds or the writer has no part in it. */
@@ -108,33 +109,40 @@ static bool check_on_loading(Search *s, const Reading *reading, Expr *in_order)
       check.scope = scope_with_index(check.scope, level->index);
     else if (!level->condition->varies)
       check.scope = scope_with_condition(check.scope, level->condition);
-  if (s->strictly || check.holds->varies || (expr_is(check.holds, 0) && !scope_has_guard(check.scope)))
+  if (s->strictly || check.holds->varies ||
+      (expr_is(check.holds, 0) && !scope_has_guard(check.scope)))
     return false;
   Text element = {0};
   each (index, reading->element->args)
     text_add(&element, element.bytes ? ", {}" : "[{}");
   check.span = s->definitions[reading->reader]->statement->span;
   check.shown = expr_list(reading->element->args, arrlenu(reading->element->args));
-  check.message = format("this reads %s%s%s before it is defined: there is a cycle, or else the rows "
-                         "must be sorted so that each comes after those it depends on",
-                         reading->element->variable->name, text_string(&element), element.bytes ? "]" : "");
+  check.message =
+      format("this reads %s%s%s before it is defined: there is a cycle, or else the rows "
+             "must be sorted so that each comes after those it depends on",
+             reading->element->variable->name, text_string(&element), element.bytes ? "]" : "");
   arrput(choice_of(s, reading->reader)->checks, check);
   return true;
 }
 
 static bool arrange(Search *s, const int *members, const Reading *readings, bool may_share);
 
-static bool run_loops(Search *s, const int *members, const Reading *readings, Loops *loops, bool descending)
+static bool run_loops(Search *s, const int *members, const Reading *readings, Loops *loops,
+                      bool descending)
 {
   const Timing too_late = descending ? EARLIER : LATER;
   Reading *within = NULL;
   each (reading, readings) {
     const Timing when = timing(s, reading, loops);
-    Expr *written = writing_pass(s, reading, loops), *now = expr_index(hmget(loops, reading->reader));
+    Expr *written = writing_pass(s, reading, loops),
+         *now = expr_index(hmget(loops, reading->reader));
     if (!(when & too_late) && when & SAME)
       arrput(within, *reading);
     if (when & too_late &&
-        (when == too_late || !check_on_loading(s, reading, written ? expr_less(descending ? now : written, descending ? written : now) : expr_number(0))))
+        (when == too_late || !check_on_loading(s, reading,
+                                               written ? expr_less(descending ? now : written,
+                                                                   descending ? written : now)
+                                                       : expr_number(0))))
       return false;
   }
   each (member, members) {
@@ -177,7 +185,8 @@ static bool rule_out(Search *s, const int *members, const Reading *readings)
   for (int only_backward = 1; only_backward >= 0; only_backward--) {
     Reading *kept = NULL;
     each (reading, readings)
-      if ((only_backward && reading->writer < reading->reader) || !check_on_loading(s, reading, expr_number(0)))
+      if ((only_backward && reading->writer < reading->reader) ||
+          !check_on_loading(s, reading, expr_number(0)))
         arrput(kept, *reading);
     if (arrlen(kept) < arrlen(readings))
       return arrange(s, members, kept, false);
@@ -202,21 +211,25 @@ static bool arrange(Search *s, const int *members, const Reading *readings, bool
       arrput(s->order, (*component)[0]);
       continue;
     }
-    const bool together = arrlen(*component) == 1 || (may_share && arrlen(*component) == hmlen(s->choices));
+    const bool together =
+        arrlen(*component) == 1 || (may_share && arrlen(*component) == hmlen(s->choices));
     s->cycle = within;
-    if (!(together && all_have_loops(s, *component) ? choose_loops : rule_out)(s, *component, within))
+    if (!(together && all_have_loops(s, *component) ? choose_loops : rule_out)(s, *component,
+                                                                               within))
       return false;
   }
   return true;
 }
 
-/* The loops that all members share, each wide enough for all; `renamed` is by place in the order. */
+/* The loops that all members share, each wide enough for all; `renamed` is by place in the order.
+ */
 static Scope shared_loops(Search *s, ExprMap **renamed, Scope *guards)
 {
   Scope scope = NULL;
   for (int depth = 0; depth < s->shared; depth++) {
     Index *first = choice_of(s, s->order[0])->loops[depth];
-    Expr *lo = expr_replace_all(first->lo, renamed[0]), *hi = expr_replace_all(first->hi, renamed[0]);
+    Expr *lo = expr_replace_all(first->lo, renamed[0]),
+         *hi = expr_replace_all(first->hi, renamed[0]);
     for (int k = 1; k < arrlen(s->order); k++) {
       const Index *own = choice_of(s, s->order[k])->loops[depth];
       lo = region_outer(lo, expr_replace_all(own->lo, renamed[k]), false);
@@ -228,7 +241,8 @@ static Scope shared_loops(Search *s, ExprMap **renamed, Scope *guards)
     Expr *at = expr_index(common);
     for (int k = 0; k < arrlen(s->order); k++) {
       Index *own = choice_of(s, s->order[k])->loops[depth];
-      Expr *from = expr_replace_all(own->lo, renamed[k]), *to = expr_replace_all(own->hi, renamed[k]);
+      Expr *from = expr_replace_all(own->lo, renamed[k]),
+           *to = expr_replace_all(own->hi, renamed[k]);
       if (from != lo)
         guards[k] = scope_with_condition(guards[k], expr_less_equal(from, at));
       if (to != hi)
@@ -283,7 +297,8 @@ static bool directions_agree(Search *s)
   each (a, s->order)
     each (index, choice_of(s, *a)->descending)
       each (b, s->order)
-        if (is_among(choice_of(s, *b)->loops, *index) && !is_among(choice_of(s, *b)->descending, *index))
+        if (is_among(choice_of(s, *b)->loops, *index) &&
+            !is_among(choice_of(s, *b)->descending, *index))
           return false;
   return true;
 }

@@ -155,7 +155,8 @@ Expr *region_contains(Region region, Expr **indices, Scope known)
   }
   for (int d = 0; d < arrlen(region.at) && d < arrlen(indices); d++)
     if (region.at[d] && indices[d])
-      holds = expr_and(holds, given(same(indices[d], expr_replace_all(region.at[d], solution)), known));
+      holds =
+          expr_and(holds, given(same(indices[d], expr_replace_all(region.at[d], solution)), known));
   return holds;
 }
 

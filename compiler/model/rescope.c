@@ -19,8 +19,9 @@ Scope rescope_levels(Scope levels, ExprMap **renamed)
 {
   Scope scope = NULL;
   each (level, levels)
-    scope = level->index ? scope_with_index(scope, rescope_index(level->index, renamed))
-                         : scope_with_condition(scope, expr_replace_all(level->condition, *renamed));
+    scope = level->index
+                ? scope_with_index(scope, rescope_index(level->index, renamed))
+                : scope_with_condition(scope, expr_replace_all(level->condition, *renamed));
   return scope;
 }
 

@@ -131,9 +131,10 @@ static Place **open_batch(Sample *s, const Operand *operands, int rank)
       given = axes_part(operand->value->axes, 0, value_rank(*operand->value) - operand->rank);
   Place **ranges = statement_ranges(r, s->definition, (int)arrlen(given) + rank), **event = NULL;
   const int count = (int)arrlen(ranges) - rank;
-  if (count < 0 && reader_fail(r, s->left->span, "%s gives %s, but '%s' is %s",
-                               s->alternatives[0].law.call->name, value_kind(rank),
-                               span_text(s->left->span), value_kind((int)arrlen(ranges))) &&
+  if (count < 0 &&
+      reader_fail(r, s->left->span, "%s gives %s, but '%s' is %s",
+                  s->alternatives[0].law.call->name, value_kind(rank), span_text(s->left->span),
+                  value_kind((int)arrlen(ranges))) &&
       !s->observed)
     diag_hint(r->diag, "write the left side with all its ranges, as in 'x[t, 1..K]'");
   each (operand, operands) {
@@ -156,7 +157,8 @@ static Place **open_batch(Sample *s, const Operand *operands, int rank)
   return event;
 }
 
-/* `[i] for i in 1..n` on the left, with an array on the right, is far likelier a slip than meant. */
+/* `[i] for i in 1..n` on the left, with an array on the right, is far likelier a slip than meant.
+ */
 static void check_implied_axes(const Sample *s, const Operand *operands)
 {
   const Definition *definition = s->definition;
@@ -196,7 +198,7 @@ static Value make_target(Sample *s, Place **event)
   for (int d = 0; d < arrlen(event); d++) {
     statement_fill(r, event[d], law_axis(r, &s->alternatives[0].law, d), s->left->span);
     arrput(axes, axis_from_one(event[d]->range));
-    Expr *index = reader_loop(r, d ? "c" : "r", axes[d].lo, axes[d].hi), *hole = axis_hole(axes, d);
+    Expr *index = reader_loop_over(r, "rcabuv", axes[d]), *hole = axis_hole(axes, d);
     event[d]->at = axis_move(index, axes[d], event[d]->range);
     arrput(statement->event, index->index);
     hmput(holes, index, hole);
@@ -208,7 +210,8 @@ static Value make_target(Sample *s, Place **event)
     return value_scalar(expr_number(1));
   statement->target = expr_ref(variable, definition->region.at);
   if (s->observed)
-    access_record(r, (Use){NULL, variable, variable->axes, definition->region.at, s->left->span, true});
+    access_record(
+        r, (Use){NULL, variable, variable->axes, definition->region.at, s->left->span, true});
   r->here.scope = statement->scope;
   return (Value){.axes = axes, .body = expr_replace_all(statement->target, holes)};
 }
@@ -244,15 +247,17 @@ static void require_whole(const Sample *s, const Law *law, Condition **condition
   const Scope outer = r->here.scope;
   Expr *x = value_at(law->value, reader_loops(r, law->value.axes));
   const char *message = format("%s is {}, but %s gives whole numbers", law->left, law->call->name);
-  reader_require(r, conditions,
-                 (Condition){NULL, expr_equal(x, expr_call1(FN_FLOOR, x)), s->left->span, message, EXPRS(x)});
+  reader_require(
+      r, conditions,
+      (Condition){NULL, expr_equal(x, expr_call1(FN_FLOOR, x)), s->left->span, message, EXPRS(x)});
   r->here.scope = outer;
 }
 
 static void require_order(const Sample *s, Bounds bounds, bool strictly, Condition **conditions)
 {
   Expr *lo = bounds.lo.body, *hi = bounds.hi.body;
-  const char *message = format("the range '%s' is empty: it runs from {} to {}", span_text(bounds.span));
+  const char *message =
+      format("the range '%s' is empty: it runs from {} to {}", span_text(bounds.span));
   if (!expr_is(lo, -INFINITY) && !expr_is(hi, INFINITY))
     reader_require(s->r, conditions,
                    (Condition){NULL, (strictly ? expr_less : expr_less_equal)(lo, hi), bounds.span,
@@ -262,9 +267,11 @@ static void require_order(const Sample *s, Bounds bounds, bool strictly, Conditi
 static Expr *mass_of(const Sample *s, const Law *law, Axis range, Span span)
 {
   Expr *mass = value_rank(law->value) ? NULL : tail_between(s->r, law, range);
-  if (!mass && reader_fail(s->r, span, "%s has no CDF, so it cannot be truncated or censored", law->call->name))
-    diag_hint(s->r->diag, "%s", law->routine->trusted ? "use 'require' to rule values out"
-                                                      : "give it a line 'log_cdf = ...'");
+  if (!mass && reader_fail(s->r, span, "%s has no CDF, so it cannot be truncated or censored",
+                           law->call->name))
+    diag_hint(s->r->diag, "%s",
+              law->routine->trusted ? "use 'require' to rule values out"
+                                    : "give it a line 'log_cdf = ...'");
   if (mass && expr_is(mass, -INFINITY) && !scope_has_guard(s->r->here.scope))
     reader_fail(s->r, span, "%s gives this range no probability", law->call->name);
   return mass ? mass : expr_number(0);
@@ -284,7 +291,8 @@ static void add_extras(Reader *r, const Law *law, Branch *branch)
   }
   branch->draw = law_scalar(r, law, "draw", law->value);
   if (branch->draw && value_rank(law->value) && branch->draw->op != OP_DRAW)
-    reader_fail(r, law->call->span, "an array's draw must be one call, such as 'dirichlet_draw(alpha)'");
+    reader_fail(r, law->call->span,
+                "an array's draw must be one call, such as 'dirichlet_draw(alpha)'");
   branch->on_log_scale = law_line(law, "log_shift");
   if (law_line(law, "stretch"))
     branch->location = whole_result(r, law, branch->on_log_scale ? "log_shift" : "shift");
@@ -295,7 +303,8 @@ static void add_extras(Reader *r, const Law *law, Branch *branch)
 /* Whether nothing varies in `e` but the statement's own left side. */
 static bool varies_alone(Expr *e, Expr *target)
 {
-  return !expr_replace(e, target, expr_index(index_new("?", expr_number(0), expr_number(0))))->varies;
+  return !expr_replace(e, target, expr_index(index_new("?", expr_number(0), expr_number(0))))
+              ->varies;
 }
 
 static void normalise(const Sample *s, const Alternative *alternative, Axis range, Branch *branch)
@@ -313,20 +322,23 @@ static void normalise(const Sample *s, const Alternative *alternative, Axis rang
   }
 }
 
-static Branch observed_branch(const Sample *s, const Alternative *alternative, Branch branch, Axis range)
+static Branch observed_branch(const Sample *s, const Alternative *alternative, Branch branch,
+                              Axis range)
 {
   Reader *r = s->r;
   const Law *law = &alternative->law;
   if (law_type(law->declared) != TYPE_REAL && !law->value.body->whole)
     require_whole(s, law, &branch.conditions);
-  require_within(s, law, law_support(r, law), format("the support of %s", law->call->name), &branch.conditions);
+  require_within(s, law, law_support(r, law), format("the support of %s", law->call->name),
+                 &branch.conditions);
   law_conditions(r, law, true, &branch.conditions);
   require_within(s, law, range, "the range that it is truncated to", &branch.conditions);
   branch.log_density = law_scalar(r, law, "log_density", law->value);
   return branch;
 }
 
-static Branch censored_branch(const Sample *s, const Alternative *alternative, Branch branch, Axis range)
+static Branch censored_branch(const Sample *s, const Alternative *alternative, Branch branch,
+                              Axis range)
 {
   const Law *law = &alternative->law;
   Expr *lo = s->censoring.lo.body, *hi = s->censoring.hi.body;
@@ -348,8 +360,10 @@ static void add_branch(const Sample *s, const Alternative *alternative, bool cen
   Reader *r = s->r;
   Statement *statement = s->definition->statement;
   const Law *law = &alternative->law;
-  Branch branch = {.distribution = law->call->name, .normalised = true, .truncated = alternative->truncations};
-  branch.guard = expr_and(alternative->guard.body, censored ? s->lost.body : expr_not(s->lost.body));
+  Branch branch = {
+      .distribution = law->call->name, .normalised = true, .truncated = alternative->truncations};
+  branch.guard =
+      expr_and(alternative->guard.body, censored ? s->lost.body : expr_not(s->lost.body));
   if (expr_is(branch.guard, 0))
     return;
   r->here.scope = scope_with_condition(statement->scope, branch.guard);
@@ -377,8 +391,8 @@ static void warn_of_tiny_sd(const Sample *s, const Law *law)
     bool positional = false;
     each (part, law->call->parts)
       positional |= *part == argument->written;
-    if (!positional || strcmp(argument->name, "sd") != 0 || sd->op != OP_NUMBER || sd->number <= 0 ||
-        sd->number >= 1e-4)
+    if (!positional || strcmp(argument->name, "sd") != 0 || sd->op != OP_NUMBER ||
+        sd->number <= 0 || sd->number >= 1e-4)
       continue;
     const char *written = span_text(argument->written->span);
     diag_warning(s->r->diag, argument->written->span,
@@ -410,7 +424,9 @@ static void note_inputs(const Sample *s, const Operand *operands)
 void sample_read(Reader *r, Definition *definition)
 {
   const Node *node = definition->node;
-  Sample s = {.r = r, .definition = definition, .left = node->parts[0],
+  Sample s = {.r = r,
+              .definition = definition,
+              .left = node->parts[0],
               .lost = value_scalar(expr_number(0)),
               .observed = definition->symbol->variable->declaration->observed};
   const Scope plates = r->here.scope;
@@ -462,7 +478,8 @@ Type sample_type(Reader *r, const Symbol *symbol)
   each (call, calls) {
     const Type type = law_type(law_declared(names_distribution(r->names, (*call)->name)->node));
     if (call > calls && (type == TYPE_REAL) != (all == TYPE_REAL) &&
-        reader_fail(r, (*call)->span, "the unknown '%s' cannot be both discrete and continuous", symbol->name)) {
+        reader_fail(r, (*call)->span, "the unknown '%s' cannot be both discrete and continuous",
+                    symbol->name)) {
       diag_note(r->diag, calls[0]->span, "this distribution is of the other kind");
       diag_hint(r->diag, "use two unknowns, and a named value that chooses between them");
     }

@@ -10,7 +10,7 @@ typedef struct {
   struct {
     Variable *key;
     int *value;
-  } *writers;
+  } * writers;
   Reading *readings;
 
   int reader; /* the statement in hand, */
@@ -20,7 +20,7 @@ typedef struct {
       Scope scope;
     } key;
     bool value;
-  } *seen;
+  } * seen;
 } Scheduler;
 
 /* Past this many visits in one statement, guards are no longer told apart. */
@@ -47,7 +47,8 @@ static void visit_binder(Scheduler *s, Expr *e, Scope scope)
   Index *index = index_apart(e->index, taken, (int)arrlen(taken));
   visit(s, index->lo, scope);
   visit(s, index->hi, scope);
-  visit(s, expr_substitute(e->args[0], e->index, expr_index(index)), scope_with_index(scope, index));
+  visit(s, expr_substitute(e->args[0], e->index, expr_index(index)),
+        scope_with_index(scope, index));
 }
 
 static void visit(Scheduler *s, Expr *e, Scope scope)
@@ -68,7 +69,9 @@ static void visit(Scheduler *s, Expr *e, Scope scope)
   for (int k = 0; k < expr_arity(e); k++) {
     const bool guarded = careful && k && (e->op == OP_SELECT || e->op == OP_AND || e->op == OP_OR);
     const bool negated = e->op == OP_OR || k == 2;
-    visit(s, e->args[k], guarded ? scope_with_condition(scope, negated ? expr_not(e->args[0]) : e->args[0]) : scope);
+    visit(s, e->args[k],
+          guarded ? scope_with_condition(scope, negated ? expr_not(e->args[0]) : e->args[0])
+                  : scope);
   }
 }
 
@@ -79,7 +82,8 @@ static void visit_statement(Scheduler *s, const Definition *definition)
   each (input, definition->inputs)
     visit(s, *input, statement->scope);
   each (level, statement->scope)
-    visit(s, level->index ? expr_add(level->index->lo, level->index->hi) : level->condition, statement->scope);
+    visit(s, level->index ? expr_add(level->index->lo, level->index->hi) : level->condition,
+          statement->scope);
   if (!statement->target)
     return;
   if (statement->kind == STATEMENT_SAMPLE && statement->target->variable->role == ROLE_NAMED)

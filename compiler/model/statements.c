@@ -22,7 +22,8 @@ static Place place_of(Reader *r, const Node *node, Variable *labels)
     return (Place){0};
   if (node->kind == NODE_RANGE) {
     const Axis range = access_range(r, node, labels);
-    return (Place){.range = {of_data(r, range.lo, node->span), of_data(r, range.hi, node->span), NULL}};
+    return (Place){
+        .range = {of_data(r, range.lo, node->span), of_data(r, range.hi, node->span), NULL}};
   }
   const Value index = access_index(r, node, labels);
   if (value_rank(index))
@@ -35,7 +36,9 @@ static void check_loops(Reader *r, const Definition *definition)
 {
   Expr *moved = expr_number(0);
   each (place, definition->places)
-    moved = expr_add(moved, place->at ? place->at : place->range.lo ? expr_add(place->range.lo, place->range.hi) : expr_number(0));
+    moved = expr_add(moved, place->at         ? place->at
+                            : place->range.lo ? expr_add(place->range.lo, place->range.hi)
+                                              : expr_number(0));
   each (level, r->here.scope)
     if (level->condition)
       moved = expr_add(moved, level->condition);
@@ -138,15 +141,16 @@ void statement_fill(Reader *r, Place *place, Axis axis, Span span)
     diag_hint(r->diag, "give its range, as in 'x[1..K]'");
   if (axis.lo && (axis.lo->varies || axis.hi->varies))
     reader_fail(r, span, "the size of this array would depend on an unknown");
-  place->range = r->failed ? (Axis){expr_number(1), expr_number(1), NULL}
-                           : (Axis){access_recorded(axis.lo), access_recorded(axis.hi), axis.labels};
+  place->range = r->failed
+                     ? (Axis){expr_number(1), expr_number(1), NULL}
+                     : (Axis){access_recorded(axis.lo), access_recorded(axis.hi), axis.labels};
 }
 
 Expr **statement_loops(Reader *r, Place **ranges, ptrdiff_t count)
 {
   Expr **indices = NULL;
   for (int d = 0; d < count; d++) {
-    ranges[d]->at = reader_loop(r, format("%c", 'i' + d), ranges[d]->range.lo, ranges[d]->range.hi);
+    ranges[d]->at = reader_loop_over(r, "ijklmpqs", ranges[d]->range);
     arrput(indices, ranges[d]->at);
   }
   return indices;

@@ -33,7 +33,7 @@ typedef struct Definition {
   Binding *indices; /* these two are set once its plates are open */
   Place *places;
   Region region;
-  Expr **inputs; /* all that it reads besides its left side */
+  Expr **inputs;    /* all that it reads besides its left side */
   Variable *labels; /* the set whose labels its value is */
   bool long_table;
   bool done, failed;
@@ -56,7 +56,7 @@ struct Symbol {
   Symbol *drawn;     /* of a partly fixed array: the unknown that holds its other elements */
   Symbol *whole;     /* of that unknown: the array */
 
-  bool counts;   /* it stands alone as a dimension or a bound of a range */
+  bool counts; /* it stands alone as a dimension or a bound of a range */
   bool reported;
   bool random;   /* it depends on an unknown */
   bool readable; /* its axes and type are settled, and its value too if it is seen through */
@@ -82,7 +82,7 @@ typedef struct Names {
   struct {
     const char *key;
     Symbol *value;
-  } *table;
+  } * table;
   Symbol **symbols;
   Routines *functions, *distributions; /* the model's */
   Routines *library_functions, *library_distributions;

@@ -19,8 +19,10 @@ static Expr *summed(Reader *r, const Law *law, Expr *lo, Expr *hi)
   if (!is_discrete(law) || expr_is(lo, -INFINITY) || expr_is(hi, INFINITY))
     return NULL;
   const Scope outer = r->here.scope;
-  Expr *x = reader_loop(r, "v", lo->whole ? lo : expr_call1(FN_CEIL, lo), hi->whole ? hi : expr_call1(FN_FLOOR, hi));
-  Expr *sum = reader_fold(r, outer, OP_LOG_SUM_EXP, law_scalar(r, law, "log_density", value_scalar(x)));
+  Expr *x = reader_loop(r, "v", lo->whole ? lo : expr_call1(FN_CEIL, lo),
+                        hi->whole ? hi : expr_call1(FN_FLOOR, hi));
+  Expr *sum =
+      reader_fold(r, outer, OP_LOG_SUM_EXP, law_scalar(r, law, "log_density", value_scalar(x)));
   r->here.scope = outer;
   return sum;
 }
@@ -56,7 +58,8 @@ static Expr *tail(Reader *r, const Law *law, Expr *x, bool above)
     inside = complement(stated(r, law, x, !above));
   r->here.unchecked = checked;
   Expr *none = expr_number(-INFINITY), *all = expr_number(0);
-  return inside ? expr_select(before, above ? all : none, expr_select(after, above ? none : all, inside))
+  return inside ? expr_select(before, above ? all : none,
+                              expr_select(after, above ? none : all, inside))
                 : NULL;
 }
 

@@ -80,17 +80,34 @@ Expr *reader_loop(Reader *r, const char *name, Expr *lo, Expr *hi)
   return at;
 }
 
+/* The first of these letters that names no index of the scope. */
+static const char *unused_name(Scope scope, const char *letters)
+{
+  each (index, scope_indices(scope))
+    if (letters[1] && (*index)->name[0] == letters[0] && !(*index)->name[1])
+      return unused_name(scope, letters + 1);
+  return format("%c", letters[0]);
+}
+
+Expr *reader_loop_over(Reader *r, const char *letters, Axis axis)
+{
+  return reader_loop(r, unused_name(r->here.scope, letters), axis.lo, axis.hi);
+}
+
 Expr **reader_loops(Reader *r, const Axis *axes)
 {
   Expr **indices = NULL;
   for (int d = 0; d < arrlen(axes); d++)
-    arrput(indices, reader_loop(r, format("%c", 'k' + d), axes[d].lo, axes[d].hi));
+    arrput(indices, reader_loop_over(r, "kjilmpqs", axes[d]));
   return indices;
 }
 
 Expr *reader_fold(const Reader *r, Scope outer, Op op, Expr *body)
 {
-  const double identity = op == OP_SUM ? 0 : op == OP_PRODUCT ? 1 : op == OP_MINIMUM ? INFINITY : -INFINITY;
+  const double identity = op == OP_SUM       ? 0
+                          : op == OP_PRODUCT ? 1
+                          : op == OP_MINIMUM ? INFINITY
+                                             : -INFINITY;
   for (ptrdiff_t k = arrlen(r->here.scope) - 1; k >= arrlen(outer); k--) {
     const Level level = r->here.scope[k];
     body = level.index ? expr_reduce(op, level.index, body)
@@ -298,7 +315,7 @@ Expr *value_whole_array(Reader *r, Value value, Span span)
     const Axis axis = axis_from_one(value.axes[d]);
     if (axis.hi->varies)
       reader_fail(r, span, "the size of this array depends on an unknown");
-    Index *index = index_outside(scope, d ? "c" : "r", axis.lo, axis.hi);
+    Index *index = index_outside(scope, unused_name(scope, "rcabuv"), axis.lo, axis.hi);
     scope = scope_with_index(scope, index);
     arrput(indices, axis_move(expr_index(index), axis, value.axes[d]));
   }

@@ -10,8 +10,9 @@ enum { DEEPEST_SEEN_THROUGH = 200 };
 static void fail_rank(Reader *r, const Definition *definition, ptrdiff_t rank)
 {
   const Symbol *symbol = definition->symbol;
-  if (reader_fail(r, definition->node->parts[0]->span, "'%s' is defined twice: here as %s, and elsewhere as %s",
-                  symbol->name, value_kind((int)arrlen(definition->region.at)), value_kind((int)rank)))
+  if (reader_fail(r, definition->node->parts[0]->span,
+                  "'%s' is defined twice: here as %s, and elsewhere as %s", symbol->name,
+                  value_kind((int)arrlen(definition->region.at)), value_kind((int)rank)))
     diag_note(r->diag, symbol->span, "it is first defined here");
 }
 
@@ -70,7 +71,8 @@ static Axis *labelled(const Symbol *symbol, const Region *regions, Axis *axes)
         set = (*definition)->places[d].range.labels;
     const Axis whole = {expr_number(1), set ? expr_ref(set, NULL) : NULL, set};
     each (region, regions)
-      if (set && !(range_at_most(whole.lo, region->at[d]) && range_at_most(region->at[d], whole.hi)))
+      if (set &&
+          !(range_at_most(whole.lo, region->at[d]) && range_at_most(region->at[d], whole.hi)))
         set = NULL;
     if (set)
       axes[d] = whole;
@@ -153,7 +155,8 @@ static void check_overlaps(Reader *r, const Symbol *symbol, const Region *region
                          (expr_is(region_contains(b, a.at, NULL), 1) && is_nonempty(a.scope));
       const Span left = symbol->definitions[later]->node->parts[0]->span;
       if (twice && reader_fail(r, left, "'%s' is defined twice", span_text(left)))
-        diag_note(r->diag, symbol->definitions[earlier]->node->parts[0]->span, "it is first defined here");
+        diag_note(r->diag, symbol->definitions[earlier]->node->parts[0]->span,
+                  "it is first defined here");
     }
 }
 
@@ -193,10 +196,12 @@ static void settle_named(Symbol *symbol, const Region *regions)
 {
   Variable *variable = symbol->variable;
   const bool fixed = all_values(symbol, is_fixed);
-  bool stored = symbol->observations || arrlen(regions) > SHORT_TABLE || !all_values(symbol, is_shallow);
+  bool stored =
+      symbol->observations || arrlen(regions) > SHORT_TABLE || !all_values(symbol, is_shallow);
   symbol->labels = symbol->definitions[0]->labels;
   each (definition, symbol->definitions) {
-    stored = stored || !region_is_solvable((*definition)->region) || (fixed && (*definition)->long_table);
+    stored = stored || !region_is_solvable((*definition)->region) ||
+             (fixed && (*definition)->long_table);
     if ((*definition)->labels != symbol->labels)
       symbol->labels = NULL;
   }
@@ -230,6 +235,7 @@ void variable_finish(Reader *r, Symbol *symbol)
     (*definition)->statement->target = expr_ref(variable, (*definition)->region.at);
     arrput(declaration->statements, (*definition)->statement);
   }
-  if (symbol->kind == SYMBOL_UNKNOWN || (declaration->stored && !published && !declaration->observed))
+  if (symbol->kind == SYMBOL_UNKNOWN ||
+      (declaration->stored && !published && !declaration->observed))
     set_bounds(variable);
 }

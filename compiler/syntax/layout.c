@@ -27,8 +27,8 @@ static bool ends_operand(int kind)
 
 static bool only_in_statements(int kind)
 {
-  return kind == TOKEN_YYEOF ||
-         AMONG(kind, '~', '{', '}', TOKEN_DATA, TOKEN_REPORT, TOKEN_REQUIRE, TOKEN_FACTOR, TOKEN_FN);
+  return kind == TOKEN_YYEOF || AMONG(kind, '~', '{', '}', TOKEN_DATA, TOKEN_REPORT, TOKEN_REQUIRE,
+                                      TOKEN_FACTOR, TOKEN_FN);
 }
 
 static int last_kind(const Layout *layout)

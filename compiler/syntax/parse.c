@@ -35,8 +35,8 @@ static const char *summarise(const char *const *expected, int count)
   if (is_listed(line_end, expected, count))
     return line_end;
   for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
-    if (is_listed(wanted[i], expected, count) &&
-        (strcmp(wanted[i], "'('") || count == 1) && (strcmp(wanted[i], "'['") || count == 1))
+    if (is_listed(wanted[i], expected, count) && (strcmp(wanted[i], "'('") || count == 1) &&
+        (strcmp(wanted[i], "'['") || count == 1))
       return wanted[i];
   return NULL;
 }
