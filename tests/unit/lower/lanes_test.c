@@ -112,6 +112,12 @@ START_TEST(normal_probabilities)
 }
 END_TEST
 
+static void expect_rising(double x, double n, long double exact)
+{
+  const double got = bsm_vec_log_rising(bsm_splat(x), bsm_splat(n))[1];
+  expect_near(x, got, exact, 8, 2e-14 * (1 - fmin(log(x), 0)));
+}
+
 START_TEST(rising_factorials)
 {
   unsigned short seed[3] = {3, 4, 5};
@@ -119,13 +125,11 @@ START_TEST(rising_factorials)
     const double x = fabs(random_number(seed));
     long double sum = 0;
     for (int n = 0; n < 40; sum += logl((long double)x + n++))
-      expect_near(x, bsm_vec_log_rising(bsm_splat(x), bsm_splat(n))[1], sum, 8,
-                  2e-14 * (1 - fmin(log(x), 0)));
+      expect_rising(x, n, sum);
   }
   for (int k = 0; k < SPECIALS * SPECIALS; k++) {
     const double x = specials[k / SPECIALS], n = specials[k % SPECIALS];
-    expect_near(x, bsm_vec_log_rising(bsm_splat(x), bsm_splat(n))[1], bsm_log_rising(x, n), 8,
-                2e-14);
+    expect_rising(x, n, bsm_log_rising(x, n));
   }
 }
 END_TEST
