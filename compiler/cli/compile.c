@@ -83,15 +83,14 @@ static const char *default_output(const char *path)
   return format("./%s", name);
 }
 
-static int build(const Model *model, const Request *request)
+static int build(const Model *model, const char *output, BuildOptions options)
 {
-  const char *output = request->output;
   struct stat existing;
   if (stat(output, &existing) == 0 && S_ISDIR(existing.st_mode))
     return cli_fault("cannot write %s: it is a folder", output);
   if (access(output, W_OK) != 0 && access(dirname(format("%s", output)), W_OK) != 0)
     return cli_fault("cannot write %s: %s", output, strerror(errno));
-  return toolchain_build(emit_c(translate_kernels(model)), output, request->build);
+  return toolchain_build(emit_c(translate_kernels(model)), output, options);
 }
 
 int compile_command(int argc, char **argv)
@@ -103,11 +102,11 @@ int compile_command(int argc, char **argv)
   const Source *source = translate_load(request.path);
   if (!source)
     return STATUS_FAULT;
-  if (request.goal == GOAL_EXECUTABLE && !request.output)
-    request.output = default_output(request.path);
-  if (request.goal == GOAL_EXECUTABLE && !request.output)
+  if (!request.output)
+    request.output = request.goal == GOAL_EXECUTABLE ? default_output(request.path) : "-";
+  if (!request.output)
     return cli_misuse("name the executable with -o");
-  if (request.output && is_same_file(request.output, request.path))
+  if (is_same_file(request.output, request.path))
     return cli_misuse("the output %s would overwrite the model", request.output);
 
   const Model *model = translate_check(source, NULL);
@@ -117,6 +116,6 @@ int compile_command(int argc, char **argv)
   case GOAL_CHECK: return STATUS_OK;
   case GOAL_EXPLAIN: return cli_write(request.output, translate_explain(model));
   case GOAL_C: return cli_write(request.output, emit_c(translate_kernels(model)));
-  default: return build(model, &request);
+  default: return build(model, request.output, request.build);
   }
 }

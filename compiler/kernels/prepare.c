@@ -290,8 +290,7 @@ static void check_gaps(Checks *checks, const Statement *statement)
 {
   const Declaration *declaration =
       statement->target ? statement->target->variable->declaration : NULL;
-  const bool seen_through =
-      statement->kind == STATEMENT_DEFINE && !declaration->stored && !declaration->reported;
+  const bool seen_through = declaration && !declaration->stored && !declaration->reported;
   if (statement->value && !seen_through)
     gaps_check(checks, statement->scope, statement->value, true);
   each (branch, statement->branches) {

@@ -7,7 +7,7 @@
 #include "algebra/substitute.h"
 #include "kernels/checks.h"
 
-enum { MOST_ENUMERATED = 3 };
+enum { MOST_ENUMERATED = 3, DEEPEST_ROUNDING = 8 };
 
 /* Imputed data are unknown only at their gaps. */
 static Expr *unknown_at_gaps(Expr *e, void *context)
@@ -32,11 +32,47 @@ static bool is_infinite(const Expr *e)
   return e->op == OP_NUMBER && isinf(e->number);
 }
 
+/* Whether it never reaches its bounds: a continuous unknown, scaled or shifted by data. */
+static bool is_open(const Expr *e)
+{
+  if (e->op == OP_REF)
+    return e->variable->role == ROLE_UNKNOWN && !e->whole;
+  if ((e->op != OP_ADD && e->op != OP_MUL) || e->depth > DEEPEST_ROUNDING)
+    return false;
+  int varying = 0, open = 0;
+  each (arg, e->args) {
+    varying += (*arg)->varies;
+    open += is_open(*arg);
+  }
+  return varying == 1 && open == 1;
+}
+
+/* Sees through the rounding that makes an index of a continuous unknown, as in 1 + floor(K * u). */
+static Expr *rounded_end(Expr *e, bool upper)
+{
+  if (e->varies && e->op == OP_ADD && e->depth <= DEEPEST_ROUNDING) {
+    Expr *sum = expr_number(0);
+    each (arg, e->args) {
+      Expr *part = rounded_end(*arg, upper);
+      if (is_infinite(part))
+        return part;
+      sum = expr_add(sum, part);
+    }
+    return sum;
+  }
+  if (!e->varies || e->op != OP_CALL || (e->function != FN_FLOOR && e->function != FN_CEIL))
+    return upper ? range_upper(e) : range_lower(e);
+  Expr *inner = simplify(e->args[0]), *end = upper ? range_upper(inner) : range_lower(inner);
+  if (is_open(inner) && upper == (e->function == FN_FLOOR))
+    return expr_plus(expr_call1(upper ? FN_CEIL : FN_FLOOR, end), upper ? -1 : 1);
+  return expr_call1(e->function, end);
+}
+
 Expr *reach_end(Expr *index, bool upper)
 {
   if (!index->varies)
     return index;
-  Expr *end = upper ? range_upper(index) : range_lower(index);
+  Expr *end = rounded_end(index, upper);
   /* An index is whole, so a fractional or an open end can be rounded inwards. */
   const Range range = range_of(index);
   if (end->op == OP_NUMBER && upper)
