@@ -40,10 +40,12 @@ static bool is_plain(const Expr *e)
 /* Such as y[i] - mu, whose digits would be lost if its terms were summed apart. */
 static bool is_residual(const Expr *e)
 {
-  each (arg, e->args)
-    if (is_plain(*arg) && (*arg)->op != OP_NUMBER && !(*arg)->varies && e->varies)
-      return true;
-  return false;
+  bool all_plain = true, has_data = false;
+  each (arg, e->args) {
+    all_plain &= is_plain(*arg);
+    has_data |= is_plain(*arg) && (*arg)->op != OP_NUMBER && !(*arg)->varies;
+  }
+  return all_plain || (has_data && e->varies);
 }
 
 static void split(Term term, Expr *e, const Index *index, Term **terms);

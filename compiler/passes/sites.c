@@ -1,5 +1,6 @@
 /* Chooses where each value is computed, and makes the variables that hold it. */
 #include "algebra/range.h"
+#include "algebra/sums.h"
 #include "passes/hoister.h"
 
 bool is_fixed_range(Expr *lo, Expr *hi)
@@ -109,7 +110,7 @@ static bool site_pays(const Block *block, Expr *e, int cost, Index **indices)
   return cost >= (in_expression && !block->steps ? COST_DIVISION : COST_ADDITION);
 }
 
-Site site_find(Hoister *h, Expr *e, int cost, Index **extra)
+static Site outermost_site(Hoister *h, Expr *e, int cost, Index **extra)
 {
   Site site = {0};
   if (cost == 0 || e->random)
@@ -132,6 +133,44 @@ Site site_find(Hoister *h, Expr *e, int cost, Index **extra)
     }
   }
   return site;
+}
+
+static bool reads_array(const Expr *e)
+{
+  each (arg, e->args)
+    if (e->op == OP_REF || reads_array(*arg))
+      return true;
+  return false;
+}
+
+typedef struct {
+  bool is_guarded, found;
+} Doubt;
+
+static bool find_doubtful_bound(Expr *e, void *context)
+{
+  Doubt *doubt = context;
+  for (int k = 0; k < 2 && expr_is_binder(e); k++) {
+    Expr *bound = k ? e->index->hi : e->index->lo;
+    doubt->found |= !reads_safely(bound) || (doubt->is_guarded && reads_array(bound));
+  }
+  return !doubt->found;
+}
+
+/* The bounds of a sum get no checks, and may be missing or out of range where a guard fails. */
+static bool may_move(const Hoister *h, Expr *e, const Site *site)
+{
+  Doubt doubt = {0};
+  for (const Block *block = h->top; block && block != site->block; block = block->outer)
+    doubt.is_guarded |= block->kind == BLOCK_BRANCH || block->kind == BLOCK_CHOICE;
+  expr_walk(e, find_doubtful_bound, &doubt);
+  return !doubt.found;
+}
+
+Site site_find(Hoister *h, Expr *e, int cost, Index **extra)
+{
+  const Site site = outermost_site(h, e, cost, extra);
+  return site.hoister && may_move(h, e, &site) ? site : (Site){0};
 }
 
 Site site_here(Hoister *h)

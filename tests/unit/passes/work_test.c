@@ -156,6 +156,17 @@ START_TEST(what_has_no_weight_adds_nothing_to_a_gradient)
 }
 END_TEST
 
+START_TEST(a_bound_is_not_read_outside_its_guard)
+{
+  Expr *group = at(b->h, b->i);
+  Index *upto = index_new("m", expr_number(1), at1(b->g, group));
+  Expr *ragged = expr_sum(upto, expr_call1(FN_SIN, expr_index(upto)));
+  Expr *term =
+      only_if(expr_less(expr_number(0), group), expr_call1(FN_COS, expr_mul(ragged, at0(b->mu))));
+  bench_check(b, returning(expr_sum(b->i, term)), AS_GRADIENT);
+}
+END_TEST
+
 START_TEST(a_while_tests_its_sum_anew)
 {
   Variable *level = bench_output(b, "level", NULL);
@@ -202,6 +213,7 @@ Suite *test_suite(void)
   tcase_add_test(tests, sibling_sums_share_a_pass);
   tcase_add_loop_test(tests, a_gathered_matrix_is_factored_once_for_each_group, 0, STYLES);
   tcase_add_loop_test(tests, what_has_no_weight_adds_nothing_to_a_gradient, 0, 18);
+  tcase_add_test(tests, a_bound_is_not_read_outside_its_guard);
   tcase_add_test(tests, a_while_tests_its_sum_anew);
   tcase_add_test(tests, a_long_model_stays_in_proportion);
   suite_add_tcase(suite, tests);
