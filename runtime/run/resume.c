@@ -119,6 +119,8 @@ void bsm_resume_choices(bsm_run *run, const bsm_saved *saved)
     bsm_fail(run->context, "%s: a run of its method cannot be resumed", saved->folder);
   refuse_changes(run, saved);
   run->record.choices = saved->record.choices;
+  run->record.reasons = saved->record.reasons;
+  run->record.attempt = saved->record.attempt;
   run->record.planned_ess = saved->record.planned_ess;
   if (bsm_option_given(options, "ess") || bsm_option_given(options, "draws")) {
     run->record.choices.ess = options->choices.ess;

@@ -164,7 +164,9 @@ static void note_sampler(bsm_run *run)
   const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
   bsm_record *record = &run->record;
   record->method = bsm_copy_text(run->context, sampler.method, strlen(sampler.method));
-  record->reasons = bsm_format(run->context, "%s", sampler.reasons ? sampler.reasons : "");
+  /* A resumed run has the fuller story of the attempts that it only replayed. */
+  if (!record->reasons || record->attempt != sampler.attempt)
+    record->reasons = bsm_format(run->context, "%s", sampler.reasons ? sampler.reasons : "");
   record->attempt = sampler.attempt;
   record->thin = sampler.thin;
   record->warmup_evaluations = sampler.warmup_evaluations;
@@ -273,12 +275,16 @@ static bool check_draws(bsm_run *run, Pace *pace)
 static void stop_early(bsm_run *run, int signal)
 {
   const bsm_check check = check_all(run);
+  if (signal != SIGALRM) {
+    note_sampler(run);
+    conclude(run, BSM_INTERRUPTED, check, BSM_GO_ON, "");
+    return;
+  }
   if (run->output)
     run->last_state = bsm_pack_run(run, run->context);
   bsm_error message;
   const bsm_verdict verdict = review(run, &check, true, &message);
-  conclude(run, signal == SIGALRM ? BSM_OUT_OF_TIME : BSM_INTERRUPTED, check, verdict,
-           message.text);
+  conclude(run, BSM_OUT_OF_TIME, check, verdict, message.text);
 }
 
 static void draw(bsm_run *run, Pace *pace)
