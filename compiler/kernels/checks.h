@@ -53,8 +53,6 @@ void elements_check_range(Checks *checks, const Plain *plain, const Use *use);
 void elements_check_defined(Checks *checks, const Use *use, Variable *defined);
 /* Marks each element that the statements of one kind define, failing at any marked twice. */
 void elements_mark(Checks *checks, const Variable *variable, StatementKind kind, Variable *defined);
-/* Fails if a recurrence would read an element before it is set. */
-void elements_check_order(Checks *checks, const Group *group);
 
 /* gaps.c. Fails if `e` reads a missing value that nothing fills in; with `imputing`, an observed
  * element does get filled in. */

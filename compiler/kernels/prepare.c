@@ -158,13 +158,6 @@ static bool use_varies(const Frame *frame, const Use *use)
   return reach_varies(&reach);
 }
 
-/* The left side of an unknown's own statement is in range and defined by construction. */
-static bool defines(const Statement *statement, const Use *use)
-{
-  return statement->target && use->variable == statement->target->variable &&
-         use->variable->role == ROLE_UNKNOWN && use->may_be_missing;
-}
-
 static void check_use(Preparation *preparation, const Use *use)
 {
   Checks *checks = &preparation->checks;
@@ -183,7 +176,7 @@ static void check_uses(Preparation *preparation, const Statement *statement, boo
   checks_turn_to(checks, statement);
   each (use, statement->uses) {
     const bool ready = last || (is_settled(preparation, use) && !use_varies(checks->frame, use));
-    if (ready && !defines(statement, use) && claim(preparation, use))
+    if (ready && claim(preparation, use))
       check_use(preparation, use);
   }
   check_loops(preparation, statement->scope);
@@ -252,20 +245,22 @@ static void prepare_named_data(Preparation *preparation, const Group *group)
     if (is_stored_in_data(*statement))
       gaps_check(checks, (*statement)->scope, (*statement)->value, false);
   }
-  if (group->recurrence)
-    elements_check_order(checks, group);
+
   Step *steps = NULL;
   frame_run_group(&steps, group, store_value, NULL);
   checks_turn_to(checks, group->statements[0]);
   checks_put(checks, NULL, steps);
 }
 
-static bool is_named_data(const Group *group)
+/* A recurrence on data may share its group with the statements that observe those data. */
+static Group named_data_of(const Group *group)
 {
+  Group part = *group;
+  part.statements = NULL;
   each (statement, group->statements)
-    if (!names_data(*statement))
-      return false;
-  return true;
+    if (names_data(*statement))
+      arrput(part.statements, *statement);
+  return part;
 }
 
 /* A value named from data and then observed is marked twice over: where it is defined, to check
@@ -387,20 +382,19 @@ static void check_statements(Preparation *preparation)
 {
   Checks *checks = &preparation->checks;
   const Frame *frame = checks->frame;
-  each (group, frame->model->schedule)
-    if (is_named_data(group))
-      prepare_named_data(preparation, group);
+  each (group, frame->model->schedule) {
+    const Group part = named_data_of(group);
+    if (part.statements)
+      prepare_named_data(preparation, &part);
+  }
   each (group, frame->model->schedule)
     each (statement, group->statements)
       open_statement(preparation, *statement);
   each (slot, frame->slots)
     settle(preparation, slot->variable);
-  each (group, frame->model->schedule) {
+  each (group, frame->model->schedule)
     each (statement, group->statements)
       check_uses(preparation, *statement, true);
-    if (group->recurrence && !is_named_data(group))
-      elements_check_order(checks, group);
-  }
   each (slot, frame->slots)
     if (is_observed_name(slot->variable) && slot->defined)
       check_observed_name(preparation, slot);
