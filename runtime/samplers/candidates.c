@@ -2,13 +2,11 @@
  * patience in counted work. */
 #include "samplers/candidates.h"
 
-#include <math.h>
-
 enum { MOST_PROPOSED = 48, FEWEST_STEPS = 500 };
 static const double gibbs_yield = 0.02, hmc_yield = 0.01, nuts_yield = 0.001;
 /* The last candidate gets this many steps in each chain, or these operations, to show progress. */
 static const double patient_steps = 200000, patient_cost = 3e10;
-static const double hopeless_yield = 2e-5, split_rhat = 1.1;
+static const double split_rhat = 1.1;
 
 static void add(bsm_candidates *candidates, bsm_candidate candidate)
 {
@@ -75,29 +73,20 @@ bsm_candidates bsm_candidates_rank(const bsm_density *density, bsm_method method
   return candidates;
 }
 
-static bool is_hopeless(const bsm_engine *engine, const bsm_survey *survey,
-                        const bsm_progress *progress, double yield)
-{
-  const double steps = (double)(progress->draws * engine->thin);
-  if (steps < patient_steps && (double)progress->draws * engine->cost < patient_cost)
-    return false;
-  /* With effective draws to spare, only R-hat can be holding the run back. */
-  const bool stuck_rhat = progress->ess > 50 * fmax(survey->settings->ess, 1000);
-  return progress->rhat > split_rhat || yield < hopeless_yield || stuck_rhat;
-}
-
 const char *bsm_candidate_judge(const bsm_candidate *candidate, bool last, const bsm_engine *engine,
                                 const bsm_survey *survey, const bsm_progress *progress)
 {
   const bsm_crew *crew = survey->density->crew;
   const double steps = (double)(progress->draws * engine->thin);
   const double yield = progress->ess / (steps * (double)crew->count);
-  if (progress->last || steps < FEWEST_STEPS)
+  if (steps < FEWEST_STEPS || bsm_crew_interrupted(crew))
     return NULL;
   /* A few effective draws for each chain are what even stuck chains seem to have. */
   const bool poor = !last && yield < candidate->least_yield && steps * candidate->least_yield > 5 &&
                     progress->ess < survey->settings->ess / 3;
-  if (!poor && !is_hopeless(engine, survey, progress, yield))
+  const bool spent = steps > patient_steps || (double)progress->draws * engine->cost > patient_cost;
+  const bool split = progress->rhat > split_rhat && (spent || (progress->last && !last));
+  if (!poor && !split)
     return NULL;
   const char *names =
       progress->worst ? progress->worst : bsm_crew_names(crew, crew->sampled, crew->sampled_count);

@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += [['sampler', files('test_sampler.c', 'toy.c'), [runtime_dep]]]

@@ -1,0 +1,312 @@
+/* Holds the sampler to densities whose moments are known in closed form. */
+#include "../suite.h"
+#include "samplers/sampler.h"
+#include "toy.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHAINS = 4, BATCHES = 10, BATCH_LENGTH = 500 };
+
+/* ---- Densities ---- */
+
+/* An autoregression with correlation 0.9, whose element j has mean 3 sd and sd 10^(4 (j % 5 - 2)).
+ */
+static double sd_of(bsm_int j)
+{
+  return pow(10, 4 * (double)(j % 5 - 2));
+}
+
+static double correlated(bsm_int size, const double *x, double *gradient)
+{
+  double log_density = 0, before = 0;
+  for (bsm_int j = 0; j < size; j++) {
+    const double z = x[j] / sd_of(j) - 3, variance = j ? 0.19 : 1, residual = z - 0.9 * before;
+    log_density -= residual * residual / (2 * variance);
+    gradient[j] = -residual / variance / sd_of(j);
+    if (j > 0)
+      gradient[j - 1] += 0.9 * residual / variance / sd_of(j - 1);
+    before = z;
+  }
+  return log_density;
+}
+
+/* Logarithms of standard exponentials. */
+static double skewed(bsm_int size, const double *x, double *gradient)
+{
+  double log_density = 0;
+  for (bsm_int j = 0; j < size; j++) {
+    log_density += x[j] - exp(x[j]);
+    gradient[j] = 1 - exp(x[j]);
+  }
+  return log_density;
+}
+
+/* A quarter of the mass has sd 0.1 about 5, and the rest has sd 0.5 about -5. */
+static double two_modes(bsm_int size, const double *x, double *gradient)
+{
+  double narrow = log(0.25), wide = log(0.75);
+  for (bsm_int j = 0; j < size; j++) {
+    narrow -= log(0.1) + pow((x[j] - 5) / 0.1, 2) / 2;
+    wide -= log(0.5) + pow((x[j] + 5) / 0.5, 2) / 2;
+  }
+  for (bsm_int j = 0; j < size; j++)
+    gradient[j] = narrow > wide ? (5 - x[j]) / 0.01 : (-5 - x[j]) / 0.25;
+  return fmax(narrow, wide);
+}
+
+static double half_normal(bsm_int size, const double *x, double *gradient)
+{
+  (void)size;
+  gradient[0] = -x[0];
+  return x[0] > 0 ? -x[0] * x[0] / 2 : -INFINITY;
+}
+
+static double cauchy(bsm_int size, const double *x, double *gradient)
+{
+  (void)size;
+  gradient[0] = -2 * x[0] / (1 + x[0] * x[0]);
+  return -log1p(x[0] * x[0]);
+}
+
+static double endless_ridge(bsm_int size, const double *x, double *gradient)
+{
+  (void)size;
+  gradient[0] = gradient[1] = 1 - x[0] - x[1];
+  return -gradient[0] * gradient[0] / 2;
+}
+
+static double endless_plateau(bsm_int size, const double *x, double *gradient)
+{
+  (void)size;
+  gradient[0] = 1 / (1 + exp(x[0]));
+  return x[0] > 0 ? -log1p(exp(-x[0])) : x[0] - log1p(exp(x[0]));
+}
+
+static double impossible(bsm_int size, const double *x, double *gradient)
+{
+  return skewed(size, x, gradient) - INFINITY;
+}
+
+/* ---- Running ---- */
+
+typedef struct {
+  bsm_instance *instance;
+  bsm_sampler *sampler;
+  bsm_error error;
+} Run;
+
+static bsm_verdict start(Run *run, toy description, bsm_method method, bsm_pool *pool)
+{
+  const bsm_sampler_settings settings = {
+      .method = method, .chains = CHAINS, .seed = 7, .warmup = -1, .ess = 4000, .pool = pool};
+  *run = (Run){.instance = toy_load(description)};
+  run->sampler = bsm_sampler_create(run->instance, &settings, &run->error);
+  ck_assert_msg(run->sampler != NULL, "%s", run->error.text);
+  return bsm_sampler_warm_up(run->sampler, &run->error);
+}
+
+static void finish(Run *run)
+{
+  bsm_sampler_destroy(run->sampler);
+  bsm_instance_free(run->instance);
+}
+
+static const double *next(const Run *run, int chain)
+{
+  bsm_sampler_advance(run->sampler, chain);
+  return bsm_state_values(run->instance, bsm_sampler_state(run->sampler, chain), 0);
+}
+
+static bsm_verdict review(Run *run)
+{
+  const bsm_progress progress = {.draws = BATCH_LENGTH, .ess = 4000, .rhat = 1, .last = true};
+  return bsm_sampler_review(run->sampler, &progress, &run->error);
+}
+
+/* To five standard errors by batch means, which must also be no more than `precision`. */
+static void expect(const Run *run, double (*statistic)(const double *x), double right,
+                   double precision)
+{
+  double sum = 0, squares = 0;
+  for (int batch = 0; batch < CHAINS * BATCHES; batch++) {
+    double mean = 0;
+    for (int k = 0; k < BATCH_LENGTH; k++)
+      mean += statistic(next(run, batch % CHAINS)) / BATCH_LENGTH;
+    sum += mean;
+    squares += mean * mean;
+  }
+  const double count = CHAINS * BATCHES, mean = sum / count;
+  const double error = sqrt((squares / count - mean * mean) / (count - 1));
+  ck_assert_double_le(error, precision);
+  ck_assert_double_eq_tol(mean, right, 5 * error);
+}
+
+static double first(const double *x)
+{
+  return x[0];
+}
+
+static double first_is_positive(const double *x)
+{
+  return x[0] > 0;
+}
+
+static double first_is_far_out(const double *x)
+{
+  return x[0] < -4;
+}
+
+static double smallest_times_largest(const double *x)
+{
+  return (x[0] / sd_of(0) - 3) * (x[4] / sd_of(4) - 3);
+}
+
+static double largest_squared(const double *x)
+{
+  return pow(x[4] / sd_of(4) - 3, 2);
+}
+
+/* ---- Tests, most of them for each method ---- */
+
+START_TEST(assumes_no_scale)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){5, correlated, 1}, _i, NULL), BSM_GO_ON);
+  expect(&run, smallest_times_largest, pow(0.9, 4), 0.03);
+  expect(&run, largest_squared, 1, 0.03);
+  ck_assert_int_eq(review(&run), BSM_GO_ON);
+  finish(&run);
+}
+END_TEST
+
+START_TEST(follows_a_long_tail)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){3, skewed, 1}, _i, NULL), BSM_GO_ON);
+  expect(&run, first, -0.5772156649, 0.03);
+  expect(&run, first_is_far_out, -expm1(-exp(-4)), 0.003);
+  finish(&run);
+}
+END_TEST
+
+START_TEST(weighs_distant_modes)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){2, two_modes, 6}, _i, NULL), BSM_GO_ON);
+  expect(&run, first_is_positive, 0.25, 0.01);
+  finish(&run);
+}
+END_TEST
+
+START_TEST(stays_within_a_wall)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){1, half_normal, 1}, _i, NULL), BSM_GO_ON);
+  expect(&run, first, sqrt(2 / M_PI), 0.02);
+  ck_assert_int_eq(review(&run), BSM_GO_ON);
+  finish(&run);
+}
+END_TEST
+
+START_TEST(draws_the_same_on_threads_and_after_loading)
+{
+  Run alone, shared;
+  bsm_pool *pool = bsm_pool_new(3);
+  start(&alone, (toy){4, skewed, 1}, _i, NULL);
+  start(&shared, (toy){4, skewed, 1}, _i, pool);
+  for (int k = 0; k < 50; k++)
+    ck_assert_double_eq(next(&alone, 2)[0], next(&shared, 2)[0]);
+
+  void *bytes = malloc(bsm_sampler_chain_size(alone.sampler));
+  for (int k = 0; k < 37; k++)
+    next(&alone, 1);
+  bsm_sampler_save_chain(alone.sampler, 1, bytes);
+  bsm_sampler_load_chain(shared.sampler, 1, bytes);
+  for (int k = 0; k < 100; k++)
+    ck_assert_double_eq(next(&alone, 1)[3], next(&shared, 1)[3]);
+  free(bytes);
+  finish(&alone);
+  finish(&shared);
+  bsm_pool_free(pool);
+}
+END_TEST
+
+START_TEST(takes_many_coordinates_by_trajectories)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){100, skewed, 1}, BSM_METHOD_AUTO, NULL), BSM_GO_ON);
+  ck_assert_str_eq(bsm_sampler_describe(run.sampler).method, "hmc");
+  expect(&run, first, -0.5772156649, 0.03);
+  expect(&run, first_is_far_out, -expm1(-exp(-4)), 0.003);
+  finish(&run);
+}
+END_TEST
+
+START_TEST(accepts_a_posterior_with_no_mean)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){1, cauchy, 0}, BSM_METHOD_AUTO, NULL), BSM_GO_ON);
+  expect(&run, first_is_far_out, 0.5 - atan(4) / M_PI, 0.005);
+  ck_assert_int_eq(review(&run), BSM_GO_ON);
+  finish(&run);
+}
+END_TEST
+
+START_TEST(distrusts_infinite_mass)
+{
+  const toy toys[] = {{2, endless_ridge, 0}, {1, endless_plateau, 0}};
+  Run run;
+  ck_assert_int_eq(start(&run, toys[_i], BSM_METHOD_AUTO, NULL), BSM_GO_ON);
+  ck_assert_int_eq(review(&run), BSM_UNTRUSTED);
+  ck_assert_ptr_nonnull(strstr(run.error.text, "improper: the data leave x free"));
+  finish(&run);
+}
+END_TEST
+
+START_TEST(says_what_is_impossible)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){2, impossible, 1}, _i, NULL), BSM_FAILED);
+  ck_assert_ptr_nonnull(strstr(run.error.text, "x is impossible"));
+  finish(&run);
+}
+END_TEST
+
+START_TEST(tries_each_candidate_before_giving_up)
+{
+  const bsm_progress stuck = {1000000, 4, 3, "x[2]", false};
+  Run run;
+  start(&run, (toy){2, skewed, 1}, BSM_METHOD_AUTO, NULL);
+  const char *const methods[] = {"independence", "hmc", "nuts", "gibbs"};
+  for (size_t k = 0; k < sizeof methods / sizeof *methods; k++) {
+    ck_assert_int_eq(bsm_sampler_review(run.sampler, &stuck, &run.error), BSM_START_AGAIN);
+    ck_assert_int_eq(bsm_sampler_warm_up(run.sampler, &run.error), BSM_GO_ON);
+    ck_assert_str_eq(bsm_sampler_describe(run.sampler).method, methods[k]);
+  }
+  ck_assert_int_eq(bsm_sampler_review(run.sampler, &stuck, &run.error), BSM_UNTRUSTED);
+  ck_assert_ptr_nonnull(strstr(run.error.text, "x[2]"));
+  finish(&run);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+  enum { METHODS = BSM_METHOD_NUTS + 1 };
+  Suite *suite = suite_create("sampler");
+  TCase *tests = tcase_create("sampler");
+  tcase_set_timeout(tests, 120);
+  tcase_add_loop_test(tests, assumes_no_scale, 0, METHODS);
+  tcase_add_loop_test(tests, follows_a_long_tail, 0, METHODS);
+  tcase_add_loop_test(tests, weighs_distant_modes, 0, METHODS);
+  tcase_add_loop_test(tests, stays_within_a_wall, 0, METHODS);
+  tcase_add_loop_test(tests, draws_the_same_on_threads_and_after_loading, 0, METHODS);
+  tcase_add_test(tests, takes_many_coordinates_by_trajectories);
+  tcase_add_test(tests, accepts_a_posterior_with_no_mean);
+  tcase_add_loop_test(tests, distrusts_infinite_mass, 0, 2);
+  tcase_add_loop_test(tests, says_what_is_impossible, 0, METHODS);
+  tcase_add_test(tests, tries_each_candidate_before_giving_up);
+  suite_add_tcase(suite, tests);
+  return suite;
+}
