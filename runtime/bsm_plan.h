@@ -40,6 +40,7 @@ typedef struct {
   /* After `restore`, overwrites precision and pull with the parabolas that touch at the current
    * values. Their averages over the posterior are good values. Or NULL. */
   void (*fit_parabolas)(const Data *d, State *s);
+  double (*work)(const Data *d, State *s); /* roughly how many operations `gradient` takes */
 } bsm_target;
 
 enum {

@@ -15,7 +15,7 @@ typedef struct {
 
 /* Every procedure takes Data and State before its own parameters, but those of SECTION_LOADING,
  * which take only Data, and may write it. */
-typedef struct {
+typedef struct Procedure {
   const char *name;
   const char *comment; /* may have several lines */
   Section section;
@@ -33,6 +33,8 @@ typedef struct {
    * companion[e * BSM_LANES + l]; what the steps set is private; and the results go to the one
    * parameter. If that cannot be done, the procedure is dropped, and is NULL in the descriptor. */
   Argument *batch;
+  /* An empty procedure, which passes/ makes return a rough count of this one's operations. */
+  struct Procedure *counter;
 } Procedure;
 
 /* A constant initialiser, which every printer turns into the same bytes. Each field of a

@@ -4,6 +4,7 @@
 #include "passes/gradient.h"
 #include "passes/hoist.h"
 #include "passes/tidy.h"
+#include "passes/work.h"
 
 static void tidy(Procedure *procedure)
 {
@@ -28,6 +29,9 @@ void passes_run(Program *program)
       if ((*procedure)->needs_complete_data == complete)
         run(hoisting, *procedure);
   hoisting_finish(hoisting);
+  each (procedure, program->procedures)
+    if ((*procedure)->counter)
+      steps_return(&(*procedure)->counter->steps, work_of((*procedure)->steps));
   tidy(program->precompute);
   tidy(program->precompute_complete);
 }

@@ -47,7 +47,8 @@ static Constant describe_target(const Plan *plan, const char *field, const Targe
                 constant_procedure("constrain", target->constrain),
                 constant_procedure("unconstrain", target->unconstrain),
                 constant_procedure("restore", target->restore),
-                constant_procedure("fit_parabolas", target->fit_parabolas));
+                constant_procedure("fit_parabolas", target->fit_parabolas),
+                constant_procedure("work", target->gradient->counter));
 }
 
 static Constant kind_of(const Update *update)

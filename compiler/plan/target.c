@@ -69,6 +69,9 @@ static void write_densities(const Writer *w, Target *target)
   each (mapped, u->mapped)
     arrput(target->gradient->gradient,
            ((Argument){mapped->coordinates->raw, mapped->coordinates->gradient}));
+  target->gradient->counter = write(&(Writer){w->joint, true}, "work",
+                                    "Roughly how many operations the gradient takes.", NULL);
+  target->gradient->counter->returns_value = true;
   if (w->joint->masked || !u->mapped)
     return;
   target->batch = write(w, "log_densities", "The log density at one point in each lane.", steps);

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+enum { CALLING_COST = 300 };
+
 /* A variable's free mask, to be exchanged with the State's: a scalar's own, or an array's place. */
 struct bsm_mask {
   union {
@@ -82,15 +84,6 @@ static void find_parts(bsm_density *density)
   }
 }
 
-static double estimate_cost(const bsm_density *density)
-{
-  const bsm_crew *crew = density->crew;
-  double cost = 200 + 40 * (double)density->size;
-  for (bsm_int k = 0; k < crew->model->input_count; k++)
-    cost += (double)crew->instance->inputs[k].count * (crew->model->inputs[k].observed ? 40 : 4);
-  return cost;
-}
-
 static bool has_coordinates(const bsm_target *target, bsm_int variable)
 {
   for (bsm_int k = 0; k < target->coordinates_count; k++)
@@ -128,7 +121,7 @@ static bsm_density *new_density(const bsm_crew *crew, const bsm_target *target,
   if (block)
     make_masks(density);
   find_parts(density);
-  density->cost = estimate_cost(density);
+  density->cost = CALLING_COST + target->work(crew->data, crew->chains[0]->state);
   density->points = BSM_NEW(crew->context, double *, crew->count);
   for (bsm_int c = 0; !target->batch && c < crew->count; c++)
     density->points[c] = bsm_crew_doubles(crew, density->size);
