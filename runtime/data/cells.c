@@ -47,9 +47,10 @@ void bsm_skip_line(bsm_cursor *cursor)
 static const char *scan_quoted(bsm_cursor *cursor, const char *opening, bsm_cell *cell)
 {
   bsm_int lines = 0;
+  bool backslashes = false; /* the cell escapes its quotes as R's write.table does */
   for (const char *p = opening + 1; p < cursor->end; p++) {
     lines += *p == '\n';
-    if (*p != '"')
+    if (*p != '"' || (backslashes && p[-1] == '\\'))
       continue;
     if (p[1] == '"') {
       p++;
@@ -61,8 +62,9 @@ static const char *scan_quoted(bsm_cursor *cursor, const char *opening, bsm_cell
       cursor->line += lines;
       return after;
     }
-    if (p[-1] != '\\') /* as R's write.table escapes a quote */
+    if (p[-1] != '\\')
       return NULL;
+    backslashes = true;
   }
   cursor->unclosed = true;
   return NULL;

@@ -94,6 +94,8 @@ static const Case readings[] = {
     {matrix, "list(X = structure(.Data = c(1,2,3,4,5,6), .Dim = c(2,3)))", "n=2 K=3 X=1,2,3,4,5,6"},
     {matrix, "list(X = structure(c(1,2,3,4,5,6), dim = c(2L,3L)))", "n=2 K=3 X=1,3,5,2,4,6"},
     {"A[2,3,2]", "A <- structure(1:12, dim = c(2L, 3L, 2L))", "A=1,7,3,9,5,11,2,8,4,10,6,12"},
+    {labelled, "\"g\" \"z\"\n\"1\" \"b \\\"q\\\"\" 4\n", "n=1 gs=b \"q\" g=b \"q\""},
+    {labelled, "g,z\n\"a\\\"\"b\",1\n\"c\\\",2\n", "n=2 gs=a\\\"b,c\\ g=a\\\"b,c\\"},
     {labelled, "g\n10\n2\n007\n7\n", "n=4 gs=2,007,7,10 g=10,2,007,7"},
     {labelled, "g\n10\nb\n2\nNA\n\"NA\"\n\"a \"\"x\"\"\"\n",
      "n=6 gs=10,2,NA,a \"x\",b g=10,b,2,NA,NA,a \"x\""},
