@@ -12,11 +12,11 @@ typedef struct Graph {
   struct {
     char *key;
     Index **value; /* by primes */
-  } *indices;
+  } * indices;
   struct {
     Expr *key;
     Range value;
-  } *ranges;
+  } * ranges;
   ExprMap *simplified;
 } Graph;
 

@@ -116,7 +116,7 @@ static Expr *matrix_rule(Expr *e)
   return normal_add(plain, normal_mul(expr_rows(args[0]), normal_call(FN_LOG, EXPRS(scale))));
 }
 
-/* A choice between truth values is a condition. */
+/* A choice between truth values is a condition, and a guard lets a number out. */
 static Expr *selection(Expr *e)
 {
   Expr *condition = e->args[0], *then = e->args[1], *otherwise = e->args[2];
@@ -124,6 +124,9 @@ static Expr *selection(Expr *e)
     return expr_or(expr_not(condition), then);
   if (expr_is(then, 1) && expr_is_condition(otherwise) && !expr_is(otherwise, 0))
     return expr_or(condition, otherwise);
+  const double coefficient = normal_coefficient(then);
+  if (expr_is(otherwise, 0) && then->op == OP_MUL && coefficient != 1 && isfinite(coefficient))
+    return normal_scaled(coefficient, expr_select(condition, normal_unscaled(then), otherwise));
   return e;
 }
 

@@ -56,7 +56,7 @@ typedef struct {
 
 static bool is_delta(const Expr *e)
 {
-  return e->op == OP_SELECT && e->args[0]->op == OP_EQUAL && expr_is(e->args[2], 0);
+  return e->op == OP_SELECT && expr_is(e->args[2], 0);
 }
 
 static Guarded take_guards(Op op, Expr *e)

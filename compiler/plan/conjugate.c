@@ -31,12 +31,12 @@ const char *family_parameter(Family family, int which)
   return FAMILIES[family].parameters[which];
 }
 
-static Expr *lower_end(const Conditional *c)
+Expr *conjugate_lower(const Conditional *c)
 {
   return c->lower ? c->lower : expr_number(c->family == FAMILY_NORMAL ? -INFINITY : 0);
 }
 
-static Expr *upper_end(const Conditional *c)
+Expr *conjugate_upper(const Conditional *c)
 {
   return c->upper ? c->upper : expr_number(c->family == FAMILY_BETA ? 1 : INFINITY);
 }
@@ -57,8 +57,8 @@ static Expr *scalar_draw(Step **steps, const Conditional *c)
   /* An inverse gamma is the reciprocal of a gamma. */
   const double power = c->family == FAMILY_INVERSE_GAMMA ? -c->power : c->power;
   if (cut) {
-    arrput(args, expr_power(power > 0 ? lower_end(c) : upper_end(c), power));
-    arrput(args, expr_power(power > 0 ? upper_end(c) : lower_end(c), power));
+    arrput(args, expr_power(power > 0 ? conjugate_lower(c) : conjugate_upper(c), power));
+    arrput(args, expr_power(power > 0 ? conjugate_upper(c) : conjugate_lower(c), power));
   }
   const char *symbol = format("%s%s", FAMILIES[c->family].draw, cut ? "_between" : "");
   return expr_power(expr_draw(symbol, args), 1 / power);
@@ -143,7 +143,7 @@ bool conjugate_parameters(Step **steps, const Conditional *c, Variable *out)
   if (c->family == FAMILY_GIG || c->family >= FAMILY_DIRICHLET || c->power != 1)
     return false;
   Expr *second = c->family == FAMILY_NORMAL ? expr_power(c->parameters[1], -0.5) : c->parameters[1];
-  Expr **numbers = EXPRS(c->parameters[0], second, lower_end(c), upper_end(c));
+  Expr **numbers = EXPRS(c->parameters[0], second, conjugate_lower(c), conjugate_upper(c));
   Step *body = NULL;
   for (int k = 0; k < arrlen(numbers); k++) {
     Expr **at = expr_list(c->elements.ref->args, arrlenu(c->elements.ref->args));

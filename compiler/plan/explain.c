@@ -1,45 +1,80 @@
 /* The plan in prose. Formulas come from the model as written, not from its sufficient statistics.
  */
+#include <math.h>
+
+#include "algebra/normal.h"
 #include "algebra/print.h"
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
 #include "plan/choices.h"
 
+/* Formulas leave out what a reader takes for granted: that a missing outcome's row is skipped, that
+ * sizes are not negative, and the last bits of folded constants. */
+static Expr *for_reading(Expr *e, void *context)
+{
+  (void)context;
+  if (e->op == OP_NUMBER && isfinite(e->number) && !e->whole) {
+    const double unit = pow(10, 9 - floor(log10(fabs(e->number))));
+    return isfinite(unit) ? expr_number(round(e->number * unit) / unit) : e;
+  }
+  const Variable *read =
+      e->args && arrlast(e->args)->op == OP_REF ? arrlast(e->args)->variable : NULL;
+  if (expr_is_call(e, FN_IS_NAN) && read && read->declaration && read->declaration->observed)
+    return expr_number(0);
+  if (expr_is_call(e, FN_MAX) && e->args[0]->op == OP_NUMBER && read && read->type == TYPE_SIZE)
+    return e->args[1];
+  return e;
+}
+
+/* Simplifying folds more constants, which are then rounded in their turn. */
+static const char *formula(Expr *e)
+{
+  return print_expr(
+      expr_transform(simplify(expr_transform(e, for_reading, NULL)), for_reading, NULL));
+}
+
+static const char *plates(Scope scope)
+{
+  Scope shown = NULL;
+  each (level, scope)
+    shown = level->index
+                ? scope_with_index(shown, level->index)
+                : scope_with_condition(shown, expr_transform(level->condition, for_reading, NULL));
+  return shown ? format(" %s", print_scope(shown)) : "";
+}
+
 static void explain_conditional(Text *text, const Conditional *c)
 {
-  const char *x = print_expr(expr_power(c->elements.ref, c->power));
+  const char *x = formula(expr_power(c->elements.ref, c->power));
   text_add(text, "    %s ~ %s(", x, family_name(c->family));
   for (int k = 0; k < arrlen(c->parameters); k++)
     text_add(text, "%s%s", k ? ", " : "", family_parameter(c->family, k));
   text_add(text, ")");
   if (c->lower || c->upper)
-    text_add(text, ", cut to %s%s%s%s%s", c->lower ? print_expr(c->lower) : "",
-             c->lower ? " <= " : "", print_expr(c->elements.ref), c->upper ? " <= " : "",
-             c->upper ? print_expr(c->upper) : "");
-  text_add(text, "%s%s\n", c->elements.scope ? " " : "", print_scope(c->elements.scope));
+    text_add(text, " cut to [%s, %s]", formula(conjugate_lower(c)), formula(conjugate_upper(c)));
+  text_add(text, "%s\n", plates(c->elements.scope));
   const Expr *precision = c->family == FAMILY_NORMAL ? c->parameters[1] : NULL;
   for (int k = 0; k < arrlen(c->parameters); k++) {
-    const char *formula = print_expr(c->parameters[k]);
+    const char *shown = formula(c->parameters[k]);
     if (precision && k == 0)
-      formula = format("(%s) / precision",
-                       print_expr(simplify(expr_mul(c->parameters[0], c->parameters[1]))));
-    text_add(text, "      %s = %s\n", family_parameter(c->family, k), formula);
+      shown = format("(%s) / precision",
+                     formula(simplify(expr_mul(c->parameters[0], c->parameters[1]))));
+    text_add(text, "      %s = %s\n", family_parameter(c->family, k), shown);
   }
   each (factor, c->constraints)
-    text_add(text, "    A draw is refused unless %s (line %d).\n", print_expr(factor->value),
+    text_add(text, "    A draw is refused unless %s (line %d).\n", formula(factor->value),
              factor->statement->span.line);
 }
 
 static void explain_finite(Text *text, const Finite *finite)
 {
-  const char *x = print_expr(finite->elements.ref), *value = print_expr(expr_index(finite->value));
-  text_add(text, "    %s takes each %s in %s..%s%s%s\n      log weight = %s\n", x, value,
-           print_expr(finite->value->lo), print_expr(finite->value->hi),
-           finite->elements.scope ? ", " : "", print_scope(finite->elements.scope),
-           print_expr(finite->log_weight));
+  const char *x = formula(finite->elements.ref), *value = formula(expr_index(finite->value));
+  text_add(text, "    %s takes each %s in %s..%s%s\n      log weight = %s\n", x, value,
+           formula(finite->value->lo), formula(finite->value->hi), plates(finite->elements.scope),
+           formula(finite->log_weight));
   if (finite->log_transition)
-    text_add(text, "      and after %s, also %s\n", print_expr(expr_index(finite->previous)),
-             print_expr(finite->log_transition));
+    text_add(text, "      and after %s, also %s\n", formula(expr_index(finite->previous)),
+             formula(finite->log_transition));
 }
 
 static void explain_gaussian(Text *text, const Joint *joint, Variable **block)
@@ -54,8 +89,8 @@ static void explain_gaussian(Text *text, const Joint *joint, Variable **block)
     explain_conditional(text, &alone);
   }
   each (factor, joint_factors_of(joint, block))
-    text_add(text, "    line %d adds %s%s%s\n", factor->statement->span.line,
-             print_expr(factor->value), factor->scope ? " " : "", print_scope(factor->scope));
+    text_add(text, "    line %d adds %s%s\n", factor->statement->span.line, formula(factor->value),
+             plates(factor->scope));
 }
 
 static void explain_update(Text *text, const Plan *plan, const Update *update)

@@ -31,6 +31,9 @@ bool update_is_exact(const Update *update);
 /* conjugate.c */
 const char *family_name(Family family);
 const char *family_parameter(Family family, int which);
+/* The ends of its range, whether they are the family's own or not. */
+Expr *conjugate_lower(const Conditional *conditional);
+Expr *conjugate_upper(const Conditional *conditional);
 void conjugate_draw(Step **steps, const Conditional *conditional, const Program *program);
 /* Writes what bsm_update.parameters does, or returns false if the family is none of bsm_plan.h's.
  */

@@ -207,7 +207,7 @@ static bool name_family(Conditional *result, Family family, Expr **parameters)
 {
   result->family = family;
   each (parameter, parameters)
-    arrput(result->parameters, simplify(*parameter));
+    arrput(result->parameters, normal_sum(EXPRS(simplify(*parameter))));
   return true;
 }
 
@@ -215,7 +215,7 @@ static bool as_normal(Conditional *result, const Collection *c)
 {
   if (!find(c, STATISTIC_POWER, 2) || !ONLY(c, POWER(1), POWER(2)))
     return false;
-  Expr *precision = simplify(expr_scaled(-2, coefficient(c, STATISTIC_POWER, 2)));
+  Expr *precision = normal_sum(EXPRS(normal_scaled(-2, coefficient(c, STATISTIC_POWER, 2))));
   /* Between two bounds a density may be proper and yet curve upward. */
   if (result->lower && result->upper && range_of(precision).lo < 0)
     return false;

@@ -118,6 +118,16 @@ static Expr *restricted(const Joint *joint, const Finite *finite, Expr *log_weig
                      expr_select(expr_equal(value, finite->value->lo), expr_number(0), never));
 }
 
+/* An index that none of the factors' plates is. */
+static Index *index_beside(const Factor *factors, Index *like)
+{
+  Expr **taken = NULL;
+  each (factor, factors)
+    each (index, scope_indices(factor->scope))
+      arrput(taken, expr_index(*index));
+  return index_apart(like, taken, (int)arrlen(taken));
+}
+
 Finite finite_of(const Joint *joint, Variable *variable)
 {
   Finite finite = {.elements = elements_of(joint, variable)};
@@ -129,8 +139,8 @@ Finite finite_of(const Joint *joint, Variable *variable)
   if (finite.reason)
     return finite;
   Expr *lo = simplify(variable->lower), *hi = simplify(variable->upper);
-  finite.value = index_unique(index_new(format("%s_value", variable->name), lo, hi));
-  finite.previous = index_unique(index_new(format("%s_before", variable->name), lo, hi));
+  finite.value = index_beside(factors, index_new(format("%s_value", variable->name), lo, hi));
+  finite.previous = index_beside(factors, index_new(format("%s_before", variable->name), lo, hi));
   Owned single = {0}, pairs = {0};
   each (factor, factors)
     if (!sort_factor(joint, &finite, *factor, &single, &pairs)) {
