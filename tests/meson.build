@@ -17,3 +17,4 @@ foreach model : run_command(python, runner, '--list', check: true).stdout().spli
     suite: 'models', timeout: 300)
 endforeach
 test('command', python, args: [files('test_command.py'), bsmc], suite: 'models', timeout: 300)
+test('sampling', python, args: [files('test_sampling.py'), bsmc], suite: 'models', timeout: 300)

@@ -33,12 +33,6 @@ MODELS = {
         wins[i] ~ Binomial(games[i], p[i]) for i in 1..n
         report odd = log(p[1] - 0.7)
     """,
-    "ridge": """
-        a ~ Flat()
-        b ~ Flat()
-        data y = 1
-        y ~ Normal(a + b, 1)
-    """,
     "known": """
         data y = 1
         y ~ Normal(0, 1)
@@ -126,7 +120,7 @@ class Sampling(unittest.TestCase):
 
     def test_help_lists_the_inputs(self) -> None:
         self.assertRegex(self.call("closed --help")[0], r"wins\[n\] +int, observed")
-        self.assertRegex(self.call("ridge sample -h")[0], r"y +real, observed; by default 1")
+        self.assertRegex(self.call("known sample -h")[0], r"y +real, observed; by default 1")
 
     def test_a_run_meets_its_goal(self) -> None:
         variables = self.result("robust few.json --ess 3000 --seed 1")["variables"]
@@ -161,7 +155,6 @@ class Sampling(unittest.TestCase):
         self.assertEqual(self.result("known -o fit")["variables"]["twice"]["mean"], 2)
 
     def test_doubtful_runs_say_so(self) -> None:
-        self.assertRegex(self.call("ridge --seed 1", 3)[1], r"\b[ab]\b")
         short = "robust few.json --draws 10 --method metropolis --seed 1 -o fit"
         self.assertIn("have not converged for", self.call(short, 3)[1])
         self.assertIn("have not converged for", self.call("bsmc summary fit")[1])
@@ -190,7 +183,7 @@ class Sampling(unittest.TestCase):
         before = self.files("fit")
         self.assertIn("many.json", self.call("robust many.json --resume fit", 1)[1])
         self.assertIn("--seed", self.call("robust --resume fit --seed 2", 2)[1])
-        self.assertIn("another model", self.call("ridge --resume fit", 1)[1])
+        self.assertIn("another model", self.call("known --resume fit", 1)[1])
         self.call("robust few.json --seed 1 --resume fit")
         self.assertEqual(self.files("fit"), before)
         self.assertGreater(

@@ -230,6 +230,13 @@ void bsm_write_overview(bsm_context *context, const bsm_record *record, const bs
   if (record->thin > 1)
     fprintf(file, ", %" PRId64 " steps apart", record->thin);
   fprintf(file, "; seed %" PRId64 ".\n", record->choices.seed);
+  for (const char *line = record->reasons; *line;) {
+    const size_t length = strcspn(line, "\n");
+    fputs("  ", file);
+    write_text(bsm_copy_text(context, line, length), file);
+    fputc('\n', file);
+    line += length + (line[length] != '\0');
+  }
 }
 
 void bsm_write_warnings(const bsm_record *record, FILE *file)

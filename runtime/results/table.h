@@ -18,7 +18,7 @@ bsm_excerpt bsm_excerpt_of(const bsm_series *series);
 /* A row for each column of each series. It is in colour on a terminal, unless NO_COLOR is set. */
 void bsm_write_table(bsm_context *context, const bsm_results *results, FILE *file);
 
-/* The closed form, the table and a line on the sampler. */
+/* The closed form, the table and which sampler was chosen and why. */
 void bsm_write_overview(bsm_context *context, const bsm_record *record, const bsm_results *results,
                         FILE *file);
 
