@@ -148,6 +148,9 @@ Expr *normal_sum(Expr **terms)
     Expr *scaled = with_coefficient(term->value, normal_factors(term->key));
     arrput(args, scaled);
   }
+  const double constant = hmget(weights, expr_number(1));
+  if (isinf(constant) && !range_of(expr_make(OP_ADD, args)).maybe_nan)
+    return expr_number(constant);
   Expr *merged = arrlen(args) > 1 ? merge_softplus(args) : NULL;
   return merged ? merged : expr_make(OP_ADD, args);
 }

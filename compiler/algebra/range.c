@@ -41,7 +41,9 @@ static Range hull(Range a, Range b)
 
 static bool has(Range r, double x)
 {
-  return (r.lo < x || (r.lo == x && !r.lo_open)) && (x < r.hi || (x == r.hi && !r.hi_open));
+  return r.lo == r.hi
+             ? x == r.lo
+             : (r.lo < x && x < r.hi) || (x == r.lo && !r.lo_open) || (x == r.hi && !r.hi_open);
 }
 
 static bool is_finite(Range r)

@@ -55,7 +55,7 @@ static void write_densities(const Writer *w, Target *target)
 {
   const Unconstrained *u = &target->unconstrained;
   Step *steps = NULL;
-  steps_append(&steps, u->constrain);
+  steps_append(&steps, u->prepare);
   steps_append(&steps, u->joint.recurrences);
   steps_return(&steps, factors_density(u->joint.factors));
 

@@ -207,6 +207,28 @@ static Step *in_order(Mapping *m, bool backward)
   return steps;
 }
 
+static bool sets_log(const Mapping *m, const Step *step)
+{
+  each (mapped, step->kind == STEP_SET ? m->result.mapped : NULL)
+    if (step->target->variable == mapped->coordinates->log_value ||
+        step->target->variable == mapped->coordinates->log_complement)
+      return true;
+  return false;
+}
+
+static Step *without_logs(const Mapping *m, const Step *steps)
+{
+  Step *kept = NULL;
+  each (old, steps) {
+    Step step = *old;
+    step.body = without_logs(m, old->body);
+    step.otherwise = without_logs(m, old->otherwise);
+    if (!sets_log(m, old))
+      arrput(kept, step);
+  }
+  return kept;
+}
+
 Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Variable *use_jacobian)
 {
   Mapping m = {joint, .result = {.joint = *joint}};
@@ -228,7 +250,9 @@ Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Varia
   each (factor, m.result.joint.factors)
     factor->value = with_stored_logs(factor->value, &m);
 
-  m.result.constrain = in_order(&m, false);
+  Step *forward = in_order(&m, false);
+  m.result.prepare = steps_map(forward, with_stored_logs, &m);
+  m.result.constrain = without_logs(&m, forward);
   m.result.unconstrain = in_order(&m, true);
   return m.result;
 }

@@ -20,9 +20,10 @@ typedef struct {
 } Mapped;
 
 typedef struct {
-  Joint joint; /* with the Jacobian; it is valid after `constrain` */
+  Joint joint; /* with the Jacobian; it is valid after `prepare` */
   Mapped *mapped;
   Step *constrain, *unconstrain, *fit_parabolas;
+  Step *prepare; /* `constrain`, and the stored logarithms too */
 } Unconstrained;
 
 /* Arrays are shared through `made`. A masked joint's Jacobian is multiplied by `use_jacobian`. */

@@ -142,15 +142,16 @@ static void propose(Specimen *specimen, double spread)
     wanted[slot->number] = slot->variable->role == ROLE_UNKNOWN || slot->imputed ||
                            model->variables[slot->number].stored;
   model->forward(specimen->data, specimen->state, &specimen->rng, wanted);
-  each (mapped, specimen->plan->general.unconstrained.mapped) {
+  const bool fast = specimen->instance->complete && !specimen->instance->holds;
+  each (mapped, (fast ? &specimen->plan->fast : &specimen->plan->general)->unconstrained.mapped) {
     const Array *raw = specimen_values(specimen, mapped->coordinates->raw);
     for (int64_t k = 0; k < raw->count; k++)
       raw->values[k] = spread * bsm_rng_normal(&specimen->rng);
   }
-  const bsm_target *general = specimen->generated->general;
-  general->constrain(specimen->data, specimen->state);
-  if (general->restore)
-    general->restore(specimen->data, specimen->state, &specimen->rng);
+  const bsm_target *target = fast ? specimen->generated->fast : specimen->generated->general;
+  target->constrain(specimen->data, specimen->state);
+  if (target->restore)
+    target->restore(specimen->data, specimen->state, &specimen->rng);
 }
 
 bool specimen_move(Specimen *specimen)

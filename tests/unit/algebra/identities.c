@@ -230,6 +230,17 @@ START_TEST(a_condition_that_may_meet_nan_is_not_decided)
   ck_assert(expr_is(simplify(expr_less_equal(zero, expr_power(x, 2))), 1));
 }
 
+START_TEST(a_mask_still_hides_an_infinite_sum)
+{
+  World *w = world_new(1);
+  Expr *x = expr_ref(w->real, EXPRS(expr_number(1)));
+  Expr *zero = expr_plus(expr_index(w->i), -2);
+  Expr *impossible = expr_sub(expr_number(-INFINITY), expr_call1(FN_SOFTPLUS, x));
+  ck_assert(!range_finite(impossible));
+  ck_assert_double_eq(evaluate(w->environment, simplify(expr_call2(FN_TIMES, zero, impossible))),
+                      0);
+}
+
 Suite *test_suite(void)
 {
   Suite *suite = suite_create("identities");
@@ -244,6 +255,7 @@ Suite *test_suite(void)
   tcase_add_test(tests, equivalent_spellings_meet);
   tcase_add_test(tests, a_rounded_quotient_stays_a_quotient);
   tcase_add_test(tests, a_condition_that_may_meet_nan_is_not_decided);
+  tcase_add_test(tests, a_mask_still_hides_an_infinite_sum);
   suite_add_tcase(suite, tests);
   return suite;
 }
