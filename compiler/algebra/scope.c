@@ -44,3 +44,12 @@ Expr *scope_sum(Scope scope, Expr *body)
                           : expr_select(scope[k].condition, body, expr_number(0));
   return body;
 }
+
+bool scope_varies(Scope scope)
+{
+  each (level, scope)
+    if (level->index ? level->index->lo->varies || level->index->hi->varies
+                     : level->condition->varies)
+      return true;
+  return false;
+}

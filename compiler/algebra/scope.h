@@ -17,6 +17,7 @@ Scope scope_with_index(Scope scope, Index *index);
 Scope scope_with_condition(Scope scope, Expr *condition);
 Scope scope_join(Scope outer, Scope inner);
 Index **scope_indices(Scope scope);
+bool scope_varies(Scope scope); /* a guard, or the end of a loop, does */
 /* The sum of `body` over the scope. */
 Expr *scope_sum(Scope scope, Expr *body);
 

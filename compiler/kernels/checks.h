@@ -57,8 +57,8 @@ void elements_mark(Checks *checks, const Variable *variable, StatementKind kind,
 /* gaps.c. Fails if `e` reads a missing value that nothing fills in; with `imputing`, an observed
  * element does get filled in. */
 void gaps_check(Checks *checks, Scope scope, Expr *e, bool imputing);
-/* Whether any observed value that `e` reads is missing. */
-Expr *gaps_among_observed(Expr *e);
+/* Whether a value that `e` is sure to read is missing, among observed data or among the rest. */
+Expr *gaps_among(Expr *e, bool observed);
 
 /* normalise.c */
 void normalise_compute(Checks *checks, const Normaliser *normaliser);

@@ -21,6 +21,17 @@ static Expr *on_axis(const Plain *plain, Expr *index, const Axis *axis)
   return holds;
 }
 
+/* Whether an index that is off its axis is likelier a missing statement than a wrong datum. */
+static bool blames_model(const Use *use)
+{
+  if (!use->variable || use->variable->role == ROLE_INPUT || arrlen(use->indices) != 1)
+    return false;
+  each (variable, expr_variables(use->indices[0]))
+    if (variable_rank(*variable) > 0)
+      return false;
+  return true;
+}
+
 static void check_on_axis(Checks *checks, const Plain *plain, const Use *use, const Reach *reach,
                           int k, bool certain)
 {
@@ -38,7 +49,7 @@ static void check_on_axis(Checks *checks, const Plain *plain, const Use *use, co
         format("%s of %s %s {}, but must be in {}..{}", which, name, certain ? "is" : "could be");
     condition.shown = EXPRS(index, lo, hi);
   }
-  if (use->variable && use->variable->role != ROLE_INPUT && arrlen(use->indices) == 1 && certain) {
+  if (certain && blames_model(use)) {
     condition.message = format("%s[{}] is used but never defined: its index must be in {}..{}",
                                use->variable->name);
   }
@@ -93,15 +104,6 @@ void elements_check_defined(Checks *checks, const Use *use, Variable *defined)
                          reach.indices});
 }
 
-/* The indices of a vector or matrix that is drawn whole, as a scope. */
-static Scope event_scope(const Statement *statement)
-{
-  Scope scope = NULL;
-  each (index, statement->event)
-    scope = scope_with_index(scope, *index);
-  return scope;
-}
-
 void elements_mark(Checks *checks, const Variable *variable, StatementKind kind, Variable *defined)
 {
   each (each_statement, variable->declaration->statements) {
@@ -109,13 +111,13 @@ void elements_mark(Checks *checks, const Variable *variable, StatementKind kind,
     if (statement->kind != kind)
       continue;
     checks_turn_to(checks, statement);
-    Scope scope = scope_join(statement->scope, event_scope(statement));
+    Scope scope = frame_element_scope(statement);
     Expr *mark = expr_ref(defined, statement->target->args);
     Expr **shown = expr_list(mark->args, arrlenu(mark->args));
     arrput(shown, mark);
-    const char *message =
-        format("%s is %s more than once: line {} has done so already", checks_element(variable),
-               variable->role == ROLE_INPUT ? "observed" : "defined");
+    const char *message = format(
+        "%s is %s more than once: line {} has done so already", checks_element(variable),
+        kind == STATEMENT_SAMPLE && variable->declaration->observed ? "observed" : "defined");
     Step *body = NULL;
     checks_fail_unless(&body, checks,
                        (Condition){scope, is_zero(mark), statement->span, message, shown}, NULL);

@@ -5,6 +5,7 @@
 
 #include "algebra/range.h"
 #include "algebra/substitute.h"
+#include "model/region.h"
 
 typedef struct {
   const Variable *variable;
@@ -89,6 +90,26 @@ static Expr *observed_bound(const Variable *variable, bool upper)
   return bound && !expr_is(bound, upper ? INFINITY : -INFINITY) ? bound : NULL;
 }
 
+/* Whether each element is provably observed, and only once. */
+static bool is_all_observed(const Variable *variable)
+{
+  Region *regions = NULL;
+  each (each_statement, variable->declaration->statements) {
+    const Statement *statement = *each_statement;
+    if (statement->kind == STATEMENT_SAMPLE)
+      arrput(regions, ((Region){frame_element_scope(statement), statement->target->args}));
+  }
+  return regions && region_covers(regions, variable->axes);
+}
+
+Scope frame_element_scope(const Statement *statement)
+{
+  Scope scope = statement->scope;
+  each (index, statement->event)
+    scope = scope_with_index(scope, *index);
+  return scope;
+}
+
 static Slot slot_new(const Model *model, Variable *variable, int number)
 {
   const Declaration *declaration = variable->declaration;
@@ -104,7 +125,7 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
   }
   if (variable->role == ROLE_UNKNOWN || declaration->observed)
     slot.free = companion(variable, "free", STORE_STATE, TYPE_BOOL, "1 where it is sampled");
-  if (!declaration->covered)
+  if (!(declaration->observed ? is_all_observed(variable) : declaration->covered))
     slot.defined = companion(variable, "defined", STORE_DATA, TYPE_INT,
                              "the line that defines each element, or 0");
   slot.imputed = is_imputed(model, variable);

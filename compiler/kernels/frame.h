@@ -46,6 +46,9 @@ Expr *frame_imputing(const Frame *frame, Expr *e);
 /* The branch's log density, less its numerical constant if it needs one. */
 Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch);
 
+/* The statement's scope, and then the indices of the vector or matrix that it draws. */
+Scope frame_element_scope(const Statement *statement);
+
 /* Runs a group's statements in their order: `write` appends the steps for one element of one. */
 void frame_run_group(Step **steps, const Group *group,
                      void (*write)(Step **steps, const Statement *statement, void *context),

@@ -221,12 +221,13 @@ void gaps_check(Checks *checks, Scope scope, Expr *e, bool imputing)
   }
 }
 
-Expr *gaps_among_observed(Expr *e)
+Expr *gaps_among(Expr *e, bool observed)
 {
   Readings *known = NULL;
   Expr *any = expr_number(0);
   each (reading, readings_of(&known, e))
-    if (reading->ref->variable->declaration->observed)
+    if (reading->ref->variable->declaration->observed == observed && !reading->ref->varies &&
+        !scope_varies(reading->scope))
       any = expr_or(any, scope_sum(reading->scope, expr_call1(FN_IS_NAN, reading->ref)));
   return any;
 }

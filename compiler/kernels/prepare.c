@@ -158,10 +158,44 @@ static bool use_varies(const Frame *frame, const Use *use)
   return reach_varies(&reach);
 }
 
-static void check_use(Preparation *preparation, const Use *use)
+/* Nothing reads such a statement's value but the statements into which it was expanded. */
+static bool is_seen_through(const Statement *statement)
+{
+  if (statement->kind != STATEMENT_DEFINE)
+    return false;
+  const Declaration *declaration = statement->target->variable->declaration;
+  return !declaration->stored && !declaration->reported;
+}
+
+/* Extends a scope to where `e` can be evaluated, with no index missing. A gap is an error, unless
+ * the statement is seen through: it is then an error only where the value is read. */
+static Scope past_gaps(Checks *checks, Scope scope, Expr *e)
+{
+  if (is_seen_through(checks->statement))
+    return scope_with_condition(scope, expr_not(gaps_among(e, false)));
+  gaps_check(checks, scope, e, true);
+  return scope;
+}
+
+static Use without_gaps(Checks *checks, const Use *use)
+{
+  Use whole = *use;
+  whole.scope = NULL;
+  each (level, use->scope)
+    whole.scope = level->index
+                      ? scope_with_index(whole.scope, level->index)
+                      : scope_with_condition(past_gaps(checks, whole.scope, level->condition),
+                                             level->condition);
+  each (index, use->indices)
+    whole.scope = past_gaps(checks, whole.scope, *index);
+  return whole;
+}
+
+static void check_use(Preparation *preparation, const Use *written)
 {
   Checks *checks = &preparation->checks;
-  check_loops(preparation, use->scope);
+  check_loops(preparation, written->scope);
+  const Use whole = without_gaps(checks, written), *use = &whole;
   elements_check_range(checks, preparation->plain, use);
   const Slot *slot = use->variable ? frame_slot(checks->frame, use->variable) : NULL;
   if (slot && slot->defined && !use->variable->declaration->observed)
@@ -271,9 +305,11 @@ static void check_observed_name(Preparation *preparation, const Slot *slot)
   const Variable *variable = slot->variable;
   Variable *named =
       variable_new(format("%s_named", variable->name), STORE_DATA, TYPE_INT, variable->axes);
-  elements_mark(checks, variable, STATEMENT_DEFINE, named);
-  elements_mark(checks, variable, STATEMENT_SAMPLE, slot->defined);
-  each (statement, checks->frame->model->statements) {
+  if (!variable->declaration->covered)
+    elements_mark(checks, variable, STATEMENT_DEFINE, named);
+  if (slot->defined)
+    elements_mark(checks, variable, STATEMENT_SAMPLE, slot->defined);
+  each (statement, variable->declaration->covered ? NULL : checks->frame->model->statements) {
     checks_turn_to(checks, *statement);
     each (use, (*statement)->uses)
       if (use->variable == variable)
@@ -283,10 +319,7 @@ static void check_observed_name(Preparation *preparation, const Slot *slot)
 
 static void check_gaps(Checks *checks, const Statement *statement)
 {
-  const Declaration *declaration =
-      statement->target ? statement->target->variable->declaration : NULL;
-  const bool seen_through = declaration && !declaration->stored && !declaration->reported;
-  if (statement->value && !seen_through)
+  if (statement->value && !is_seen_through(statement))
     gaps_check(checks, statement->scope, statement->value, true);
   each (branch, statement->branches) {
     Scope scope = scope_with_condition(statement->scope, branch->guard);
@@ -300,15 +333,6 @@ static void check_gaps(Checks *checks, const Statement *statement)
   }
 }
 
-static bool scope_varies(Scope scope)
-{
-  each (level, scope)
-    if (level->index ? level->index->lo->varies || level->index->hi->varies
-                     : level->condition->varies)
-      return true;
-  return false;
-}
-
 /* Checks the parts of a condition that depend on data alone, at the rows that have no gap. */
 static void check_condition(Checks *checks, Condition condition)
 {
@@ -319,10 +343,10 @@ static void check_condition(Checks *checks, Condition condition)
   each (part, parts)
     if (!(*part)->varies)
       holds = expr_and(holds, *part);
-  Expr *gaps = gaps_among_observed(holds);
+  Expr *gaps = gaps_among(holds, true);
   each (level, condition.scope)
     if (level->condition && frame_imputing(checks->frame, level->condition)->varies)
-      gaps = expr_or(gaps, gaps_among_observed(level->condition));
+      gaps = expr_or(gaps, gaps_among(level->condition, true));
   condition.holds = expr_or(holds, gaps);
   checks_add(checks, condition);
 }
@@ -396,7 +420,7 @@ static void check_statements(Preparation *preparation)
     each (statement, group->statements)
       check_uses(preparation, *statement, true);
   each (slot, frame->slots)
-    if (is_observed_name(slot->variable) && slot->defined)
+    if (is_observed_name(slot->variable))
       check_observed_name(preparation, slot);
   each (statement, frame->model->statements) {
     checks_turn_to(checks, *statement);
