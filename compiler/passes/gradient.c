@@ -3,7 +3,6 @@
  * reversed loop first recomputes what was private to each pass. */
 #include "passes/gradient.h"
 
-#include "algebra/derivative.h"
 #include "passes/adjoint.h"
 
 /* An stb_ds map of how often steps mention each variable. */
@@ -19,7 +18,7 @@ typedef struct {
   Mentions *mentions;    /* in the whole procedure */
   VariableSet *in_scope; /* locals */
   VariableSet *cleared;  /* the variables whose adjoints some block sets to 0 */
-  int loop_depth;
+  const Step *loop;      /* the innermost that is open */
 } Gradient;
 
 /* Which variables a block still has to write; all of them unless it is being recomputed. */
@@ -42,20 +41,33 @@ static Expr *operand_of(const Step *step)
   return step->kind == STEP_CALL ? arrlast(step->args) : step->value;
 }
 
-static bool mark_active(Adjoints *a, const Step *steps)
+static bool mark_active(Adjoints *a, VariableSet *useful, const Step *steps)
 {
   bool changed = false;
   each (step, steps) {
-    changed |= mark_active(a, step->body);
-    changed |= mark_active(a, step->otherwise);
+    changed |= mark_active(a, useful, step->body);
+    changed |= mark_active(a, useful, step->otherwise);
     const Expr *result = result_of(step);
-    if (result && !set_has(a->active, result->variable) && adjoint_is_active(a, operand_of(step))) {
+    if (result && set_has(useful, result->variable) && !set_has(a->active, result->variable) &&
+        adjoint_is_active(a, operand_of(step))) {
       hmput(a->active, result->variable, true);
       a->is_active = NULL;
       changed = true;
     }
   }
   return changed;
+}
+
+/* Adds the variables that the useful ones are computed from. */
+static void mark_useful(VariableSet **useful, const Step *steps)
+{
+  for (ptrdiff_t k = arrlen(steps) - 1; k >= 0; k--) {
+    mark_useful(useful, steps[k].body);
+    mark_useful(useful, steps[k].otherwise);
+    const Expr *result = result_of(&steps[k]);
+    if (result && set_has(*useful, result->variable))
+      effects_collect(&steps[k], USE_READ, useful);
+  }
 }
 
 static Variable *adjoint_variable(const Variable *variable)
@@ -149,10 +161,11 @@ static Step *differentiate_block(Gradient *g, Step *block, Kept kept)
 static Step differentiate_within(Gradient *g, const Step *step, Kept kept)
 {
   Step result = *step;
-  g->loop_depth += step->kind == STEP_LOOP;
+  const Step *outer = g->loop;
+  g->loop = step->kind == STEP_LOOP ? step : outer;
   result.body = differentiate_block(g, step->body, kept);
   result.otherwise = differentiate_block(g, step->otherwise, kept);
-  g->loop_depth -= step->kind == STEP_LOOP;
+  g->loop = outer;
   return result;
 }
 
@@ -184,14 +197,21 @@ static void reverse_assignment(Gradient *g, Step **steps, const Step *step)
   Adjoints *a = &g->adjoints;
   if (!adjoint_is_active(a, step->value))
     return;
-  const Variable *variable = step->target->variable;
   Weight weight = {expr_number(1), adjoint_of(a, step->target)};
   /* Nothing may have used the value, and a table can hold elements that mean nothing. */
-  const bool is_table = variable->axes && variable->role == ROLE_INTERNAL;
+  const bool is_table = set_has(g->tables, step->target->variable);
   if (step->value->op != OP_REF && (is_table || !adjoint_is_smooth(a, step->value)))
     weight.guard = expr_not(expr_equal(weight.amount, expr_number(0)));
-  adjoint_spread(a, steps, step->value, step->kind == STEP_SET ? step->target : NULL, weight,
-                 g->loop_depth > 0);
+  /* Scalar code tests the guard once; vector code blends, and shares work between steps. */
+  Expr *test = expr_number(1);
+  if (g->loop && g->loop->order != LOOP_ANY_ORDER) {
+    test = weight.guard;
+    weight.guard = expr_number(1);
+  }
+  Step *spread = NULL;
+  adjoint_spread(a, &spread, step->value, step->kind == STEP_SET ? step->target : NULL, weight,
+                 g->loop != NULL);
+  steps_if(steps, test, spread, NULL);
 }
 
 static Expr *adjoint_address(Gradient *g, const Expr *address)
@@ -214,7 +234,7 @@ static Step *reverse(Gradient *g, const Step *step)
     reverse_block(g, &steps, step);
   else if (result && result->variable == g->total)
     adjoint_spread(&g->adjoints, &steps, step->value, NULL,
-                   (Weight){expr_number(1), expr_number(1)}, g->loop_depth > 0);
+                   (Weight){expr_number(1), expr_number(1)}, g->loop != NULL);
   else if (result && set_has(g->adjoints.active, result->variable))
     (step->kind == STEP_CALL ? reverse_call : reverse_assignment)(g, &steps, step);
   return steps;
@@ -262,38 +282,6 @@ static Step *differentiate(Gradient *g, const Step *steps, Kept kept)
   return forward;
 }
 
-/* softplus, log_add and their derivatives, all from exp(-|x|). */
-
-static Expr *decay(Expr *x)
-{
-  if (x->op == OP_MUL && expr_is(x->args[0], -1))
-    x = expr_neg(x);
-  return expr_call1(FN_EXP, expr_neg(expr_call1(FN_ABS, x)));
-}
-
-static Expr *share_exponential(Expr *e, void *context)
-{
-  (void)context;
-  if (e->op != OP_CALL)
-    return e;
-  Expr *x = e->args[0], *zero = expr_number(0);
-  switch (e->function) {
-  case FN_SOFTPLUS: return expr_add(expr_call2(FN_MAX, zero, x), expr_call1(FN_LOG1P, decay(x)));
-  case FN_INV_LOGIT:
-    return expr_mul(expr_select(expr_less(zero, x), expr_number(1), decay(x)),
-                    expr_power(expr_plus(decay(x), 1), -1));
-  case FN_LOG_ADD:
-    return expr_add(expr_call2(FN_MAX, x, e->args[1]),
-                    expr_call1(FN_LOG1P, decay(derivative_gap(x, e->args[1]))));
-  default: return e;
-  }
-}
-
-static Expr *share_exponentials(Expr *e, void *context)
-{
-  return expr_transform(e, share_exponential, context);
-}
-
 static bool find_difference(Expr *e, void *context)
 {
   *(bool *)context |= e->op == OP_CALL && e->function == FN_LOG_SUBTRACT;
@@ -313,7 +301,13 @@ static void find_adjoints(Gradient *g, const Procedure *procedure)
     hmput(a->active, argument->variable, true);
     hmput(a->adjoints, argument->variable, argument->companion);
   }
-  while (mark_active(a, procedure->steps))
+  VariableSet *useful = NULL;
+  hmput(useful, g->total, true);
+  for (ptrdiff_t known = 0; known < hmlen(useful);) {
+    known = hmlen(useful);
+    mark_useful(&useful, procedure->steps);
+  }
+  while (mark_active(a, useful, procedure->steps))
     continue;
   for (int k = 0; k < hmlen(a->active); k++) {
     Variable *variable = a->active[k].key;
@@ -323,6 +317,60 @@ static void find_adjoints(Gradient *g, const Procedure *procedure)
   (void)steps_map(procedure->steps, note_differences, &a->doubts_data);
 }
 
+/* The first use of each of some variables. */
+typedef struct {
+  VariableSet *waiting;
+  struct {
+    Variable *key;
+    Expr *value; /* the element, or NULL if the step uses several */
+  } * found;
+} FirstUses;
+
+static void note_first_use(Expr *ref, int use, void *context)
+{
+  (void)use;
+  FirstUses *uses = context;
+  if (!set_has(uses->waiting, ref->variable))
+    return;
+  Expr *element = hmgeti(uses->found, ref->variable) < 0 || hmget(uses->found, ref->variable) == ref
+                      ? ref
+                      : NULL;
+  hmput(uses->found, ref->variable, element);
+}
+
+static bool covers(const Step *step, const Expr *element)
+{
+  if (!element || step->kind != STEP_LOOP || expr_arity(element) != 1)
+    return false;
+  const Axis *axis = element->variable->axes;
+  return element->args[0] == expr_index(step->index) && axis->lo == step->index->lo &&
+         axis->hi == step->index->hi;
+}
+
+/* Sets each adjoint to 0 just before its first use: element by element, in a loop over them all. */
+static Step *with_clearing(const Step *steps, VariableSet *adjoints)
+{
+  Step *result = NULL;
+  each (step, steps) {
+    FirstUses uses = {.waiting = adjoints};
+    effects_visit(step, note_first_use, &uses);
+    Step copy = *step;
+    copy.body = NULL;
+    for (int k = 0; k < hmlen(uses.found); k++) {
+      if (covers(step, uses.found[k].value))
+        steps_set(&copy.body, uses.found[k].value, expr_number(0));
+      else
+        clear(&result, uses.found[k].key);
+      (void)hmdel(adjoints, uses.found[k].key);
+    }
+    steps_append(&copy.body, step->body);
+    arrput(result, copy);
+  }
+  for (int k = 0; k < hmlen(adjoints); k++)
+    clear(&result, adjoints[k].key);
+  return result;
+}
+
 void gradient_add(Procedure *procedure, VariableSet *tables)
 {
   const Step ending = arrpop(procedure->steps);
@@ -330,17 +378,16 @@ void gradient_add(Procedure *procedure, VariableSet *tables)
   each (step, procedure->steps)
     effects_visit(step, count_mention, &g.mentions);
   find_adjoints(&g, procedure);
-  Step *body = differentiate(&g, procedure->steps, (Kept){.all = true});
-  procedure->steps = NULL;
+  Step *steps = differentiate(&g, procedure->steps, (Kept){.all = true});
+  VariableSet *uncleared = NULL;
   for (int k = 0; k < hmlen(g.adjoints.active); k++) {
     Variable *variable = g.adjoints.active[k].key;
-    if (variable->storage != STORE_LOCAL && !set_has(g.cleared, variable))
-      clear(&procedure->steps, hmget(g.adjoints.adjoints, variable));
+    if (variable->storage != STORE_LOCAL && !set_has(g.cleared, variable)) {
+      Variable *adjoint = hmget(g.adjoints.adjoints, variable);
+      hmput(uncleared, adjoint, true);
+    }
   }
-  each (step, body)
-    if (step->kind == STEP_LOOP && !procedure->cold)
-      step->body = steps_map(step->body, share_exponentials, NULL);
-  steps_append(&procedure->steps, body);
+  procedure->steps = with_clearing(steps, uncleared);
   arrput(procedure->steps, ending);
   procedure->gradient = NULL;
 }

@@ -86,7 +86,7 @@ static void hoist_while(Hoister *h, const Step *step)
   steps_while(&h->top->steps, going, loop->steps);
 }
 
-/* So that the gradient can be taken in the loops that add to the total. */
+/* One accumulator serves all sums, and a gradient can be taken in the loops that add to it. */
 static void hoist_total(Hoister *h, const Step *step)
 {
   Expr *total = steps_let(&h->top->steps, "total", expr_number(0));
@@ -121,7 +121,7 @@ void hoist_steps(Hoister *h, const Step *steps)
       hoist_if(h, step);
     else if (step->kind == STEP_WHILE)
       hoist_while(h, step);
-    else if (step->kind == STEP_RETURN && h->procedure->gradient)
+    else if (step->kind == STEP_RETURN && (h->procedure->gradient || h->procedure->batch))
       hoist_total(h, step);
     else
       hoist_simple(h, step);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LONGEST = 24, DEEPEST = 6 };
+enum { LONGEST = 28, LONGEST_PAIR = 12, DEEPEST = 6 };
 
 static const char *describe(Expr *e, int depth);
 
@@ -34,7 +34,8 @@ static const char *describe_pair(Expr *e, const char *link, int depth)
   each (arg, e->args) {
     const char *name = describe(*arg, depth + 1);
     if (first && name && strcmp(first, name) != 0)
-      return joined(first, joined(link, name));
+      return strlen(first) + strlen(name) <= LONGEST_PAIR ? joined(first, joined(link, name))
+                                                          : first;
     first = first ? first : name;
   }
   return first;
@@ -56,6 +57,8 @@ static const char *describe(Expr *e, int depth)
     return e->variable->name;
   if (e->label || !e->args || depth > DEEPEST)
     return e->label;
+  if (e->op == OP_NOT && e->args[0]->op == OP_CALL && e->args[0]->function == FN_IS_NAN)
+    return depth == 0 ? joined("has", describe(e->args[0]->args[0], 1)) : NULL;
   if (e->op == OP_ADD || e->op == OP_MUL || e->op == OP_DIV)
     return describe_pair(e, e->op == OP_DIV ? "per" : NULL, depth);
   const char *inner = describe(e->args[e->op == OP_SELECT], depth + 1);
@@ -78,13 +81,37 @@ static const char *describe(Expr *e, int depth)
   }
 }
 
+static bool is_negation(const Expr *e)
+{
+  return e->op == OP_MUL && expr_arity(e) == 2 && expr_is(e->args[0], -1);
+}
+
+static bool ends_with(const char *name, const char *suffix)
+{
+  const size_t length = strlen(name), count = strlen(suffix);
+  return length >= count && strcmp(name + length - count, suffix) == 0;
+}
+
+/* A shifted or scaled variable must not pass for the variable. */
+static const char *describe_arithmetic(Expr *e, const char *name)
+{
+  if (is_negation(e))
+    return format("minus_%s", name);
+  if (e->op == OP_ADD && !e->varies && !e->free && expr_arity(e) > 2)
+    return "constant";
+  const bool is_pair = expr_arity(e) == 2 && e->args[0]->op == OP_REF;
+  if (e->op == OP_ADD && is_pair && is_negation(e->args[1]) && e->args[1]->args[1]->op == OP_REF)
+    return format("%s_less_%s", e->args[0]->variable->name, e->args[1]->args[1]->variable->name);
+  if (ends_with(name, "_term") || ends_with(name, "_factor"))
+    return name;
+  return format("%s_%s", name, e->op == OP_MUL ? "factor" : "term");
+}
+
 const char *name_for(Expr *e)
 {
   const char *name = describe(e, 0);
   if (!name)
     return "value";
-  /* A shifted or scaled variable must not pass for the variable. */
-  if (!e->label && (e->op == OP_ADD || e->op == OP_MUL || e->op == OP_SELECT))
-    return format("%s_%s", name, e->op == OP_MUL ? "factor" : "term");
-  return name;
+  const bool is_arithmetic = e->op == OP_ADD || e->op == OP_MUL || e->op == OP_SELECT;
+  return is_arithmetic && !e->label ? describe_arithmetic(e, name) : name;
 }

@@ -1,22 +1,33 @@
 /* The order of the passes. */
 #include "passes/passes.h"
 
+#include <limits.h>
+
 #include "passes/gradient.h"
 #include "passes/hoist.h"
 #include "passes/tidy.h"
 #include "passes/work.h"
 
-static void tidy(Procedure *procedure)
+static void tidy(Procedure *procedure, int first_private)
 {
-  procedure->steps = tidy_first_additions(tidy_fuse(tidy_unused(procedure->steps)));
+  Step *steps = tidy_fuse(tidy_unused(procedure->steps, first_private));
+  if (!procedure->cold)
+    steps = tidy_unused(tidy_promote(steps), first_private);
+  procedure->steps = tidy_first_additions(steps);
 }
 
 static void run(Hoisting *hoisting, Procedure *procedure)
 {
+  /* What is made from here on is the procedure's own, and so is all that a batch sets. */
+  const int first_private =
+      procedure->batch ? 0 : variable_new("", STORE_LOCAL, TYPE_REAL, NULL)->id;
   hoist_procedure(hoisting, procedure);
-  if (procedure->gradient)
+  if (procedure->gradient) {
     gradient_add(procedure, hoisting_tables(hoisting));
-  tidy(procedure);
+    if (!procedure->cold)
+      gradient_share_exponentials(procedure);
+  }
+  tidy(procedure, first_private);
   hoist_transposes(hoisting, procedure);
 }
 
@@ -32,6 +43,6 @@ void passes_run(Program *program)
   each (procedure, program->procedures)
     if ((*procedure)->counter)
       steps_return(&(*procedure)->counter->steps, work_of((*procedure)->steps));
-  tidy(program->precompute);
-  tidy(program->precompute_complete);
+  tidy(program->precompute, INT_MAX);
+  tidy(program->precompute_complete, INT_MAX);
 }

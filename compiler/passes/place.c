@@ -333,9 +333,34 @@ static bool is_times(const Expr *e)
   return e->op == OP_CALL && e->function == FN_TIMES;
 }
 
-/* Whether `e` is linear in a sum whose terms can go straight to an accumulator. */
-static bool holds_sum(const Hoister *h, const Expr *e, int depth)
+typedef struct {
+  bool calls_count, found;
+} Work;
+
+static bool find_work(Expr *e, void *context)
 {
+  Work *work = context;
+  work->found |= e->varies && (expr_is_binder(e) || (work->calls_count && e->op == OP_CALL));
+  return e->varies && !work->found;
+}
+
+/* Whether a guarded term of a loop is better as an `if`, whose steps and derivatives then share
+ * their work. */
+static bool is_guarded_work(const Hoister *h, Expr *e)
+{
+  if (e->op != OP_SELECT || !expr_is(e->args[2], 0) || e->random || h->procedure->cold ||
+      !block_enclosing_loop(h->top))
+    return false;
+  Work work = {.calls_count = h->procedure->gradient != NULL};
+  expr_walk(e->args[1], find_work, &work);
+  return work.found;
+}
+
+/* Whether `e` is linear in a sum, or in guarded work, that can go straight to an accumulator. */
+static bool holds_sum(const Hoister *h, Expr *e, int depth)
+{
+  if (is_guarded_work(h, e))
+    return true;
   if (e->op == OP_SUM)
     return e->varies || h->fills_data;
   const bool scales = h->procedure->gradient && (e->op == OP_MUL || is_times(e));

@@ -11,56 +11,66 @@ static Step *reversed(Step *steps)
   return result;
 }
 
-static Step *used_steps(const Step *steps, VariableSet **read);
+typedef struct {
+  VariableSet *read; /* by the steps that are kept so far, going backwards */
+  int first_private;
+} Liveness;
+
+static bool is_live(const Liveness *live, Variable *variable)
+{
+  const bool is_private = variable->storage == STORE_LOCAL ||
+                          (variable->storage == STORE_STATE && variable->id >= live->first_private);
+  return !is_private || set_has(live->read, variable);
+}
+
+static Step *used_steps(const Step *steps, Liveness *live);
 
 /* A loop's earlier steps can read what its later ones wrote. */
-static Step *used_in_loop(const Step *body, VariableSet **read)
+static Step *used_in_loop(const Step *body, Liveness *live)
 {
   for (;;) {
-    const ptrdiff_t before = hmlen(*read);
-    Step *used = used_steps(body, read);
-    if (hmlen(*read) == before)
+    const ptrdiff_t before = hmlen(live->read);
+    Step *used = used_steps(body, live);
+    if (hmlen(live->read) == before)
       return used;
   }
 }
 
-static bool is_used(Step *step, VariableSet **read)
+static bool is_used(Step *step, Liveness *live)
 {
   switch (step->kind) {
   case STEP_SET:
-  case STEP_ADD:
-    return step->target->variable->storage != STORE_LOCAL || set_has(*read, step->target->variable);
+  case STEP_ADD: return is_live(live, step->target->variable);
   case STEP_IF:
-    step->body = used_steps(step->body, read);
-    step->otherwise = used_steps(step->otherwise, read);
+    step->body = used_steps(step->body, live);
+    step->otherwise = used_steps(step->otherwise, live);
     return step->body || step->otherwise;
-  case STEP_LOOP: step->body = used_in_loop(step->body, read); return step->body != NULL;
+  case STEP_LOOP: step->body = used_in_loop(step->body, live); return step->body != NULL;
   case STEP_WHILE:
-    effects_collect(&(Step){.value = step->value}, USE_READ, read);
-    step->body = used_in_loop(step->body, read);
+    effects_collect(&(Step){.value = step->value}, USE_READ, &live->read);
+    step->body = used_in_loop(step->body, live);
     return true;
   default: return true;
   }
 }
 
-static Step *used_steps(const Step *steps, VariableSet **read)
+static Step *used_steps(const Step *steps, Liveness *live)
 {
   Step *used = NULL;
   for (ptrdiff_t k = arrlen(steps) - 1; k >= 0; k--) {
     Step step = steps[k];
-    if (!is_used(&step, read))
+    if (!is_used(&step, live))
       continue;
     arrput(used, step);
     step.body = step.otherwise = NULL;
-    effects_collect(&step, USE_READ, read);
+    effects_collect(&step, USE_READ, &live->read);
   }
   return reversed(used);
 }
 
-Step *tidy_unused(const Step *steps)
+Step *tidy_unused(const Step *steps, int first_private)
 {
-  VariableSet *read = NULL;
-  return used_steps(steps, &read);
+  return used_steps(steps, &(Liveness){.first_private = first_private});
 }
 
 /* For each variable, where it was set to 0, if no step has mentioned it since. */
