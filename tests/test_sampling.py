@@ -219,7 +219,8 @@ class Sampling(unittest.TestCase):
         line = "robust few.json --ess 1e9 --thin 200 --max-time 2 --seed 1 --json"
         process = self.start(line, stderr=terminal)
         os.close(terminal)
-        self.assertEqual(json.loads(process.communicate()[0])["diagnostics"]["ending"], "out of time")
+        result = json.loads(process.communicate()[0])
+        self.assertEqual(result["diagnostics"]["ending"], "out of time")
         self.assertRegex(os.read(reader, 4000), rb"^\r1 s: ")
 
     def test_a_full_disk_leaves_the_earlier_run(self) -> None:

@@ -3,16 +3,17 @@
 
 #include "base/context.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/uio.h>
+#include <unistd.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "saved draws are little-endian");
 _Static_assert(sizeof(bsm_step) == 16, "a step is saved as it lies in memory");
 
 enum { MAGIC_SIZE = 8, PREFIX_SIZE = 10, ALIGNMENT = 64, HEADER_ROOM = 512, LONGEST_NAME = 200 };
-enum { MOST_PIECES = 64 };
+
+/* The system caches a longer write in larger pages, which can be slow to get; see storage.c. */
+enum { LONGEST_WRITE = 32 << 10 };
 
 static const char magic[MAGIC_SIZE] = "\x93NUMPY\x01\x00";
 
@@ -61,16 +62,17 @@ static size_t make_header(const bsm_results *results, bsm_int series, char *head
   return size;
 }
 
-static bool write_pieces(int file, struct iovec *pieces, int count)
+/* Writes end on multiples of the longest, so that each fills whole pages. */
+static bool write_bytes(int file, size_t *offset, const char *bytes, size_t size)
 {
-  while (count > 0) {
-    ssize_t written = writev(file, pieces, count);
-    if (written < 0 && errno != EINTR)
+  while (size > 0) {
+    const size_t most = LONGEST_WRITE - *offset % LONGEST_WRITE;
+    const ssize_t written = write(file, bytes, size < most ? size : most);
+    if (written < 0)
       return false;
-    for (; count > 0 && written >= (ssize_t)pieces->iov_len; pieces++, count--)
-      written -= (ssize_t)pieces->iov_len;
-    if (count > 0 && written > 0)
-      *pieces = (struct iovec){(char *)pieces->iov_base + written, pieces->iov_len - written};
+    bytes += written;
+    size -= written;
+    *offset += written;
   }
   return true;
 }
@@ -78,22 +80,18 @@ static bool write_pieces(int file, struct iovec *pieces, int count)
 bool bsm_npy_write(int file, const bsm_results *results, bsm_int series)
 {
   char header[HEADER_ROOM];
-  struct iovec pieces[MOST_PIECES] = {{header, make_header(results, series, header)}};
-  int count = 1;
+  size_t offset = 0;
+  bool written = write_bytes(file, &offset, header, make_header(results, series, header));
   const size_t row = row_size(results, series);
   for (bsm_int chain = 0; chain < results->chains; chain++)
-    for (bsm_int b = 0; b < results->block_count; b++) {
-      if (count == MOST_PIECES) {
-        if (!write_pieces(file, pieces, count))
-          return false;
-        count = 0;
-      }
+    for (bsm_int b = 0; written && b < results->block_count; b++) {
       const bsm_block *block = &results->blocks[b];
-      char *values = series == BSM_STEPS ? (char *)block->steps : (char *)block->values[series];
-      pieces[count++] = (struct iovec){values + chain * block->length * row,
-                                       bsm_block_filled(results, block) * row};
+      const char *values =
+          series == BSM_STEPS ? (char *)block->steps : (char *)block->values[series];
+      written = write_bytes(file, &offset, values + chain * block->length * row,
+                            bsm_block_filled(results, block) * row);
     }
-  return write_pieces(file, pieces, count);
+  return written;
 }
 
 const void *bsm_npy_values(bsm_span file, const bsm_results *results, bsm_int series)

@@ -15,10 +15,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DATA, RECORD, STEPS, STATE, FIRST_SERIES, BUFFER_SIZE = 1 << 16 };
+enum { DATA, RECORD, STATE, STEPS, FIRST_SERIES, BUFFER_SIZE = 32 << 10 };
 
-static const char *const fixed_files[] = {BSM_DATA_FILE, BSM_RECORD_FILE, BSM_STEPS_FILE,
-                                          BSM_STATE_FILE};
+static const char *const fixed_files[] = {BSM_DATA_FILE, BSM_RECORD_FILE, BSM_STATE_FILE,
+                                          BSM_STEPS_FILE};
 
 static _Noreturn void fail(bsm_context *context, const char *folder, int fault)
 {
@@ -139,18 +139,34 @@ static bool write_record(const bsm_saving *saving, FILE *stream)
   return written;
 }
 
-static bool write_contents(const Writing *writing, bsm_int index, FILE *stream)
+static bool write_stream(const bsm_saving *saving, bsm_int index, int file)
 {
-  const bsm_saving *saving = writing->saving;
-  switch (index) {
-  case DATA: bsm_instance_write_json(saving->instance, NULL, stream); return true;
-  case RECORD: return write_record(saving, stream);
-  case STEPS: return bsm_npy_write(fileno(stream), saving->results, BSM_STEPS);
-  case STATE:
-    fwrite(saving->state.start, 1, saving->state.end - saving->state.start, stream);
-    return true;
-  default: return bsm_npy_write(fileno(stream), saving->results, index - FIRST_SERIES);
+  const int copy = dup(file);
+  FILE *stream = copy < 0 ? NULL : fdopen(copy, "w");
+  if (!stream) {
+    if (copy >= 0)
+      close(copy);
+    return false;
   }
+  char buffer[BUFFER_SIZE];
+  setvbuf(stream, buffer, _IOFBF, sizeof buffer);
+  __fsetlocking(stream, FSETLOCKING_BYCALLER);
+  bool written = true;
+  if (index == DATA)
+    bsm_instance_write_json(saving->instance, NULL, stream);
+  else if (index == RECORD)
+    written = write_record(saving, stream);
+  else
+    fwrite(saving->state.start, 1, bsm_span_length(saving->state), stream);
+  written &= !ferror(stream);
+  return fclose(stream) == 0 && written;
+}
+
+static bool write_contents(const bsm_saving *saving, bsm_int index, int file)
+{
+  if (index < STEPS)
+    return write_stream(saving, index, file);
+  return bsm_npy_write(file, saving->results, index == STEPS ? BSM_STEPS : index - FIRST_SERIES);
 }
 
 static void write_file(void *shared, bsm_int index)
@@ -158,22 +174,12 @@ static void write_file(void *shared, bsm_int index)
   const Writing *writing = shared;
   if (!writing->files[index])
     return;
+  errno = 0;
   const int file = openat(writing->staging, writing->files[index],
                           O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  FILE *stream = file < 0 ? NULL : fdopen(file, "w");
-  if (!stream) {
-    writing->faults[index] = errno;
-    if (file >= 0)
-      close(file);
-    return;
-  }
-  char buffer[BUFFER_SIZE];
-  setvbuf(stream, buffer, _IOFBF, sizeof buffer);
-  __fsetlocking(stream, FSETLOCKING_BYCALLER);
-  errno = 0;
-  const bool written = write_contents(writing, index, stream) && fflush(stream) == 0 &&
-                       !ferror(stream) && (!writing->saving->durable || fdatasync(file) == 0);
-  if (fclose(stream) != 0 || !written)
+  const bool written = file >= 0 && write_contents(writing->saving, index, file) &&
+                       (!writing->saving->durable || fdatasync(file) == 0);
+  if (file < 0 || close(file) != 0 || !written)
     writing->faults[index] = errno ? errno : EIO;
 }
 

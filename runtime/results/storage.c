@@ -1,5 +1,5 @@
-/* Large stretches of memory come in huge pages. Small ones do not: a virtual machine may have lent
- * its free huge pages to the host, and getting one back takes longer than a whole small run. */
+/* Room comes in ordinary pages. A virtual machine may have lent its free huge pages to the host,
+ * and getting one back takes several times as long as touching the same memory in small ones. */
 #include "results/storage.h"
 
 #include "base/context.h"
@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LINE = 64, HUGE_PAGE = 2 << 20, LARGE = 8 << 20, MOST_IN_MEMORY = 256 << 20 };
+enum { LINE = 64, STRETCH = 2 << 20, MOST_IN_MEMORY = 256 << 20 };
 
 typedef struct {
   char *start;
@@ -73,11 +73,8 @@ static char *take_memory(bsm_context *context, bsm_storage *store, size_t size)
 {
   size = round_up(size, LINE);
   if (size > store->unused.size) {
-    const size_t whole = round_up(size, HUGE_PAGE);
-    char *start = map(context, store, whole + HUGE_PAGE, -1, 0);
-    store->unused = (Mapping){start + -(uintptr_t)start % HUGE_PAGE, whole};
-    if (size >= LARGE)
-      madvise(store->unused.start, whole, MADV_HUGEPAGE);
+    const size_t whole = round_up(size, STRETCH);
+    store->unused = (Mapping){map(context, store, whole, -1, 0), whole};
   }
   char *start = store->unused.start;
   store->unused = (Mapping){start + size, store->unused.size - size};
@@ -95,7 +92,7 @@ static char *take_file(bsm_context *context, bsm_storage *store, const char *fol
     if (store->file >= 0)
       unlink(path);
   }
-  size = round_up(size, HUGE_PAGE);
+  size = round_up(size, STRETCH);
   const off_t offset = store->file_size;
   const int fault = store->file < 0 ? errno : posix_fallocate(store->file, offset, (off_t)size);
   if (fault)
@@ -117,9 +114,8 @@ void *bsm_storage_scratch(bsm_context *context, bsm_storage **store, size_t size
 {
   bsm_storage *s = opened(context, store);
   if (size > s->scratch.size) {
-    if (s->scratch.size > HUGE_PAGE)
-      bsm_release(s->scratch.start, s->scratch.size);
-    size += size / 4; /* the next check is often of a few more draws */
+    bsm_release(s->scratch.start, s->scratch.size);
+    size *= 2; /* the next check has more draws, and pages cost nothing until they are touched */
     s->scratch = (Mapping){take_memory(context, s, size), size};
   }
   return s->scratch.start;

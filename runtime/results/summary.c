@@ -32,15 +32,20 @@ BSM_KERNEL static void fill_scores(double *scores, bsm_int count)
     const double third = (1 + 2 * z * z) / 6;
     const double fourth = z * (7 + 6 * z * z) / 24;
     const double fifth = (7 + z * z * (46 + 24 * z * z)) / 120;
-    for (int k = -reach; k <= reach; k++) {
+    const int last = start + 2 * reach < count ? reach : (int)(count - 1 - start - reach);
+    for (int k = -reach; k <= last; k++) {
       const double u = k * slope;
       scores[start + reach + k] =
           z + u * (1 + u * (z / 2 + u * (third + u * (fourth + u * fifth))));
     }
     start += 2 * reach + 1;
   }
-  for (bsm_int j = 0; j < count - 1; j++)
-    scores[2 * count - 2 - j] = -scores[j];
+}
+
+/* The table stops at the median, as the scores are symmetric about it. */
+BSM_INLINE double score_at(const double *scores, bsm_int count, bsm_int j)
+{
+  return j < count ? scores[j] : -scores[2 * count - 2 - j];
 }
 
 void bsm_summariser_prepare(bsm_summariser summariser)
@@ -173,39 +178,38 @@ static void drop_middles(double *values, bsm_summariser summariser)
     memmove(values + h * half, values + h * half + (h + 1) / 2, half * sizeof *values);
 }
 
-/* Replaces each draw with the normal score of its rank. */
-BSM_KERNEL static void score(const Work *work, bsm_sorted sorted)
+/* Writes the normal score of each sorted value's rank, at its place among the draws. */
+BSM_KERNEL static void score(const Work *work, bsm_sorted sorted, double *out)
 {
   const double *x = sorted.values;
   const double *scores = work->scores;
-  double *draws = work->draws;
   const bsm_int count = work->count;
   bsm_int ties = 0;
   for (bsm_int i = 1; i < count; i++)
     ties += x[i] == x[i - 1];
   if (ties < count / 64) {
     for (bsm_int i = 0; i < count; i++)
-      draws[sorted.order[i]] = scores[2 * i];
+      out[sorted.order[i]] = score_at(scores, count, 2 * i);
     for (bsm_int first = 0; ties > 0; first++) {
       bsm_int last = first;
       while (last + 1 < count && x[last + 1] == x[first])
         last++;
       for (bsm_int i = first; last > first && i <= last; i++)
-        draws[sorted.order[i]] = scores[first + last];
+        out[sorted.order[i]] = score_at(scores, count, first + last);
       ties -= last - first;
       first = last;
     }
     return;
   }
   /* Ties are too many to predict: find the two ends of each one's run without branching. */
-  uint32_t *firsts = (uint32_t *)(work->spare + count) + count;
+  uint32_t *firsts = (uint32_t *)work->spare + count;
   firsts[0] = 0;
   for (bsm_int i = 1; i < count; i++)
     firsts[i] = x[i] > x[i - 1] ? (uint32_t)i : 0;
   for (uint32_t *at = firsts, first = 0; at < firsts + count; at++)
     *at = first = *at > first ? *at : first;
   for (bsm_int i = count - 1, last = i; i >= 0; i--) {
-    draws[sorted.order[i]] = scores[firsts[i] + last];
+    out[sorted.order[i]] = score_at(scores, count, firsts[i] + last);
     last = firsts[i] == i ? i - 1 : last;
   }
 }
@@ -224,7 +228,7 @@ BSM_KERNEL static bsm_sorted fold(const Work *work)
   /* Distances order as their bits do, and whole numbers are quicker to compare. */
   typedef uint64_t __attribute__((may_alias)) Bits;
   const Bits *bits = (const Bits *)distances;
-  const bsm_sorted folded = {work->spare, (uint32_t *)(work->spare + count)};
+  const bsm_sorted folded = {work->draws, (uint32_t *)work->spare};
   bsm_int inner = count / 2 - 1;
   bsm_int outer = 0;
   for (bsm_int near = 0, far = count - 1; near < far; near++, far--) {
@@ -263,11 +267,12 @@ static void diagnose(const Work *work, double low_point, double high_point, bsm_
   /* As in ArviZ, a constant indicator is worth its number of draws. */
   summary->ess_tail = fmin(fmin(low, high), isnan(low + high) ? (double)work->count : INFINITY);
 
-  score(work, work->sorted);
+  /* The draws and the sorted values are overwritten in turn, which spares the memory. */
+  score(work, work->sorted, work->draws);
   const bsm_mixing bulk = bsm_mixing_of(work->halves, work->draws);
-  score(work, fold(work));
+  score(work, fold(work), work->sorted.values);
   summary->ess_bulk = bulk.ess;
-  summary->rhat = fmax(bulk.rhat, bsm_rhat_of(work->halves, work->draws));
+  summary->rhat = fmax(bulk.rhat, bsm_rhat_of(work->halves, work->sorted.values));
   summary->ess_least = fmin(fmin(bulk.ess, low), fmin(high, tied));
 }
 

@@ -23,7 +23,7 @@ bsm_summary bsm_summary_unknown(void);
 /* What the summaries of many values with the same number of draws have in common. */
 typedef struct {
   bsm_int chains, length; /* their product is from 1 to BSM_MOST_DRAWS */
-  double *scores;         /* room for 2 * chains * length doubles */
+  double *scores;         /* room for chains * length doubles */
 } bsm_summariser;
 
 enum { BSM_MOST_CHAINS = 4096, BSM_MOST_DRAWS = 2000000000 };

@@ -105,8 +105,8 @@ void bsm_survey(bsm_context *context, bsm_results *results, bsm_pool *pool, bsm_
   const bsm_int workers = within(threads, MOST_SCRATCH / survey.room);
 
   survey.summariser.scores = bsm_storage_scratch(
-      context, &results->storage, (2 * survey.stride + workers * survey.room) * sizeof(double));
-  survey.scratch = survey.summariser.scores + 2 * survey.stride;
+      context, &results->storage, (survey.stride + workers * survey.room) * sizeof(double));
+  survey.scratch = survey.summariser.scores + survey.stride;
   bsm_summariser_prepare(survey.summariser);
   bsm_pool_run(pool, workers, take_tiles, &survey);
 }

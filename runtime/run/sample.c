@@ -191,15 +191,10 @@ static void save_job(bsm_context *context, void *argument)
 }
 
 /* A short run is quicker to repeat than to flush to the disk. */
-static bool save(bsm_run *run, const Pace *pace, bsm_error *error)
+static bool save(bsm_run *run, bsm_context *context, const Pace *pace)
 {
-  bsm_context *context = bsm_context_new(NULL);
-  if (!context)
-    return bsm_error_add(error, "%s: there is no memory left to save the run", run->output);
   Saving job = {run, .durable = bsm_seconds() - pace->start > longest_between_checkpoints};
-  const bool saved = bsm_context_try(context, save_job, &job, error);
-  bsm_context_free(context);
-  return saved;
+  return bsm_context_try(context, save_job, &job, bsm_context_error(run->context));
 }
 
 static bsm_check check_all(bsm_run *run)
@@ -230,7 +225,10 @@ static void checkpoint(bsm_run *run, Pace *pace)
   const double start = bsm_seconds();
   note_sampler(run);
   conclude(run, BSM_RUNNING, (bsm_check){0}, BSM_GO_ON, "");
-  if (!save(run, pace, bsm_context_error(run->context)))
+  bsm_context *passing = bsm_context_new(NULL);
+  const bool saved = save(run, passing ? passing : run->context, pace);
+  bsm_context_free(passing);
+  if (!saved)
     bsm_abandon(run->context);
   const double now = bsm_seconds();
   pace->checkpoint_due = now + fmax(fmin(now - pace->start, longest_between_checkpoints),
@@ -334,7 +332,7 @@ int bsm_sample_command(bsm_call *call)
 
   /* If saving fails, the summary is still worth having. */
   bsm_progress_show(pace.line, "saving");
-  const bool safe = !run->output || save(run, &pace, bsm_context_error(run->context));
+  const bool safe = !run->output || save(run, run->context, &pace);
   bsm_progress_end(pace.line);
   (options->json ? bsm_write_result : bsm_write_overview)(run->context, &run->record, &run->results,
                                                           stdout);

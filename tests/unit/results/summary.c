@@ -66,7 +66,7 @@ static double *draws_of(Kind kind, int chains, int length)
 static bsm_summary summarise(const double *draws, int chains, int length)
 {
   const size_t count = (size_t)chains * length;
-  const bsm_summariser summariser = {chains, length, calloc(2 * count, sizeof(double))};
+  const bsm_summariser summariser = {chains, length, calloc(count, sizeof(double))};
   double *copy = memcpy(calloc(count, sizeof *copy), draws, count * sizeof *copy);
   const size_t room = bsm_summary_room(summariser) * sizeof(double);
   double *scratch = memset(malloc(room), 0xff, room);
