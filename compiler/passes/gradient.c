@@ -4,6 +4,7 @@
 #include "passes/gradient.h"
 
 #include "passes/adjoint.h"
+#include "passes/factor.h"
 
 /* An stb_ds map of how often steps mention each variable. */
 typedef struct {
@@ -192,19 +193,27 @@ static void reverse_block(Gradient *g, Step **steps, const Step *step)
   steps_append(steps, locals ? steps_map(reversed, renamed, locals) : reversed);
 }
 
+static bool may_use_vectors(const Step *loop)
+{
+  enum { WRITTEN_OUT = 4 };
+  return loop->order == LOOP_ANY_ORDER && factor_literal_count(loop->index) > WRITTEN_OUT;
+}
+
 static void reverse_assignment(Gradient *g, Step **steps, const Step *step)
 {
   Adjoints *a = &g->adjoints;
   if (!adjoint_is_active(a, step->value))
     return;
   Weight weight = {expr_number(1), adjoint_of(a, step->target)};
+  if (weight.amount->args && step->value->op != OP_REF)
+    weight.amount = steps_let(steps, weight.amount->variable->name, weight.amount);
   /* Nothing may have used the value, and a table can hold elements that mean nothing. */
   const bool is_table = set_has(g->tables, step->target->variable);
   if (step->value->op != OP_REF && (is_table || !adjoint_is_smooth(a, step->value)))
     weight.guard = expr_not(expr_equal(weight.amount, expr_number(0)));
   /* Scalar code tests the guard once; vector code blends, and shares work between steps. */
   Expr *test = expr_number(1);
-  if (g->loop && g->loop->order != LOOP_ANY_ORDER) {
+  if (g->loop && !may_use_vectors(g->loop)) {
     test = weight.guard;
     weight.guard = expr_number(1);
   }

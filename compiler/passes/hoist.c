@@ -2,6 +2,7 @@
 #include "passes/factor.h"
 #include "passes/hoister.h"
 #include "passes/quadratic_forms.h"
+#include "passes/total.h"
 
 static Hoister *data_hoister(Hoisting *hoisting, bool complete)
 {
@@ -90,7 +91,7 @@ static void hoist_while(Hoister *h, const Step *step)
 static void hoist_total(Hoister *h, const Step *step)
 {
   Expr *total = steps_let(&h->top->steps, "total", expr_number(0));
-  place_addition(h, total, step->value);
+  place_addition(h, total, total_merged(step->value));
   steps_return(&h->top->steps, total);
 }
 

@@ -1,3 +1,3 @@
 compiler_sources += files('adjoint.c', 'blocks.c', 'effects.c', 'exponentials.c', 'factor.c', 'fuse.c', 'gradient.c', 'hoist.c',
-  'keys.c', 'matrices.c', 'names.c', 'passes.c', 'place.c', 'promote.c', 'quadratic_forms.c', 'reads.c', 'sites.c', 'tidy.c',
+  'keys.c', 'matrices.c', 'names.c', 'passes.c', 'place.c', 'promote.c', 'quadratic_forms.c', 'reads.c', 'sites.c', 'tidy.c', 'total.c',
   'transpose.c', 'work.c')

@@ -224,7 +224,7 @@ static Expr *expand_fold(Hoister *h, Expr *e)
 /* Sums and products of many arguments. */
 
 /* `e` with the arguments that pass the test as one, if that one can be moved; or NULL. */
-static Expr *grouped(Hoister *h, Expr *e, const Block *loop, bool for_digits)
+static Expr *grouped(Hoister *h, Expr *e, const Block *loop, bool always)
 {
   Expr **members = NULL, **others = NULL;
   each (arg, e->args) {
@@ -239,19 +239,20 @@ static Expr *grouped(Hoister *h, Expr *e, const Block *loop, bool for_digits)
   if (arrlen(members) < 2 || !others)
     return NULL;
   Expr *group = expr_make(e->op, members);
-  if (!(for_digits && group->free) && !site_find(h, group, cost_of(h, group), NULL).hoister)
+  if (!(always && group->free) && !site_find(h, group, cost_of(h, group), NULL).hoister)
     return NULL;
-  const ptrdiff_t at = for_digits || e->op == OP_MUL ? 0 : arrlen(others);
+  const ptrdiff_t at = always || e->op == OP_MUL ? 0 : arrlen(others);
   arrins(others, at, group);
   return expr_remake(e, others);
 }
 
-/* Data are added to data first, as in (y - centre) - small, which keeps the most digits. */
+/* Data go with data first. That keeps the most digits in (y - centre) - small, and in a batch it
+ * is scalar work. */
 static Expr *regrouped(Hoister *h, Expr *e)
 {
   if (h->procedure->cold || e->whole || expr_arity(e) < 3)
     return NULL;
-  Expr *result = e->op == OP_ADD ? grouped(h, e, NULL, true) : NULL;
+  Expr *result = grouped(h, e, NULL, true);
   for (const Block *block = h->top; block && !result; block = block->outer)
     if (block_is_loop(block))
       result = grouped(h, e, block, false);
