@@ -60,6 +60,12 @@ void gaps_check(Checks *checks, Scope scope, Expr *e, bool imputing);
 /* Whether a value that `e` is sure to read is missing, among observed data or among the rest. */
 Expr *gaps_among(Expr *e, bool observed);
 
+/* Fails if `e`, which is in no statement, reads an input beyond its axes. */
+void gaps_check_axes(Checks *checks, Expr *e, Span span);
+
+/* declarations.c. The `late` checks are those that read a stored named value. */
+void declarations_check(Checks *checks, bool late);
+
 /* normalise.c */
 void normalise_compute(Checks *checks, const Normaliser *normaliser);
 

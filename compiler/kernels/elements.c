@@ -61,10 +61,6 @@ void elements_check_range(Checks *checks, const Plain *plain, const Use *use)
   const Reach reach = reach_of(checks->frame, use->scope, use->indices);
   for (int k = 0; k < arrlen(use->indices); k++) {
     Expr *index = reach.indices[k];
-    if (!index->whole && !index->varies)
-      checks_add(checks,
-                 (Condition){reach.scope, expr_equal(index, expr_call1(FN_FLOOR, index)), use->span,
-                             "an index must be a whole number, but this is {}", EXPRS(index)});
     const bool bare = index->op == OP_REF && index->variable->storage != STORE_DATA;
     const bool exact = !reach.guards && (!index->varies || bare);
     if (exact) {

@@ -221,6 +221,16 @@ void gaps_check(Checks *checks, Scope scope, Expr *e, bool imputing)
   }
 }
 
+void gaps_check_axes(Checks *checks, Expr *e, Span span)
+{
+  Readings *known = NULL;
+  each (reading, readings_of(&known, e))
+    checks_add(checks, (Condition){reading->scope, exists(reading->ref), span,
+                                   format("this reads %s, which does not exist",
+                                          checks_element(reading->ref->variable)),
+                                   reading->ref->args});
+}
+
 Expr *gaps_among(Expr *e, bool observed)
 {
   Readings *known = NULL;

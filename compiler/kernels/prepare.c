@@ -7,7 +7,10 @@
 
 #include "algebra/print.h"
 #include "algebra/simplify.h"
+#include "algebra/substitute.h"
 #include "kernels/checks.h"
+
+static const double LARGEST_END = 1e15;
 
 typedef struct {
   const void *key;
@@ -110,7 +113,13 @@ static void settle(Preparation *preparation, const Variable *variable)
                   slot->defined);
 }
 
-/* The ends of a loop must be there, and be whole, before anything runs it. */
+static bool find_real(Expr *e, void *context)
+{
+  *(bool *)context |= !e->whole;
+  return e->op != OP_INDEX && e->op != OP_REF;
+}
+
+/* The ends of a loop must be there, and fit an integer, before anything runs it. */
 static void check_loops(Preparation *preparation, Scope scope)
 {
   Checks *checks = &preparation->checks;
@@ -122,13 +131,12 @@ static void check_loops(Preparation *preparation, Scope scope)
       if ((*end)->varies)
         return;
       gaps_check(checks, outer, *end, arrlen(outer) >= arrlen(checks->statement->scope));
-      if (!(*end)->whole)
-        checks_add(
-            checks,
-            (Condition){outer,
-                        expr_equal(expr_sub(*end, expr_call1(FN_FLOOR, *end)), expr_number(0)),
-                        checks->statement->span,
-                        "the end of a range must be a whole number, but this is {}", EXPRS(*end)});
+      bool rounded = false;
+      expr_walk(*end, find_real, &rounded);
+      Expr *countable = expr_less(expr_call1(FN_ABS, *end), expr_number(LARGEST_END));
+      if (rounded)
+        checks_add(checks, (Condition){outer, countable, checks->statement->span,
+                                       "the end of a range cannot be {}", EXPRS(*end)});
     }
     outer = level->index ? scope_with_index(outer, level->index)
                          : scope_with_condition(outer, level->condition);
@@ -264,6 +272,19 @@ static void open_statement(Preparation *preparation, const Statement *statement)
   check_placing(&preparation->checks, statement);
 }
 
+/* An observed value that came to NaN would otherwise pass for a missing one. */
+static void check_is_number(Checks *checks, const Statement *statement)
+{
+  checks_turn_to(checks, statement);
+  Condition condition = {
+      statement->scope, expr_not(expr_call1(FN_IS_NAN, statement->target)), statement->span,
+      format("%s is not a number", checks_element(statement->target->variable)),
+      statement->target->args};
+  Step *body = NULL;
+  checks_fail_unless(&body, checks, condition, statement->value);
+  checks_put(checks, statement->scope, body);
+}
+
 static void prepare_named_data(Preparation *preparation, const Group *group)
 {
   Checks *checks = &preparation->checks;
@@ -284,6 +305,9 @@ static void prepare_named_data(Preparation *preparation, const Group *group)
   frame_run_group(&steps, group, store_value, NULL);
   checks_turn_to(checks, group->statements[0]);
   checks_put(checks, NULL, steps);
+each (statement, group->statements)
+  if ((*statement)->target->variable->declaration->observed)
+    check_is_number(checks, *statement);
 }
 
 /* A recurrence on data may share its group with the statements that observe those data. */
@@ -376,32 +400,6 @@ static void check_conditions(Checks *checks, const Statement *statement)
     }
 }
 
-/* These bounds are never simplified: everything else may take them for granted. */
-static void check_declared_bounds(Checks *checks, const Variable *variable)
-{
-  if (variable->role != ROLE_INPUT || variable->declaration->kind != INPUT_VALUE ||
-      variable->declaration->label_set || variable->type == TYPE_BOOL ||
-      (!variable->lower && !variable->upper))
-    return;
-  Expr **args = checks_place(checks, variable->span);
-  arrput(args, expr_text(variable->name));
-  arrput(args, variable->lower ? variable->lower : expr_number(-INFINITY));
-  arrput(args, variable->upper ? variable->upper : expr_number(INFINITY));
-  Step *call = NULL;
-  steps_call(&call, NULL, "bsm_check_bounds", args);
-  checks_put(checks, NULL, call);
-}
-
-static void check_declarations(Checks *checks)
-{
-  const Model *model = checks->frame->model;
-  checks_section(checks, "The declarations of the data.");
-  each (variable, model->variables)
-    check_declared_bounds(checks, *variable);
-  each (shape, model->shapes)
-    checks_add(checks, *shape);
-}
-
 static void check_statements(Preparation *preparation)
 {
   Checks *checks = &preparation->checks;
@@ -409,8 +407,7 @@ static void check_statements(Preparation *preparation)
   each (group, frame->model->schedule) {
     const Group part = named_data_of(group);
     if (part.statements)
-      prepare_named_data(preparation, &part);
-  }
+      prepare_named_data(preparation, &part); } declarations_check(checks, true);
   each (group, frame->model->schedule)
     each (statement, group->statements)
       open_statement(preparation, *statement);
@@ -434,7 +431,7 @@ Procedure *prepare_write(Plain *plain)
   const Frame *frame = plain->frame;
   Preparation preparation = {.plain = plain, .checks = {.frame = frame}};
   Checks *checks = &preparation.checks;
-  check_declarations(checks);
+  declarations_check(checks, false);
   check_statements(&preparation);
   checks_section(checks, "The bounds of the variables.");
   each (slot, frame->slots) {
