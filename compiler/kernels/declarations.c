@@ -27,7 +27,8 @@ static void check_bounds(Checks *checks, const Variable *variable, bool late)
 {
   Expr *lower = variable->lower ? variable->lower : expr_number(-INFINITY);
   Expr *upper = variable->upper ? variable->upper : expr_number(INFINITY);
-  if (has_plain_bounds(variable, lower, upper) || late != (reads_named(lower) || reads_named(upper)))
+  if (has_plain_bounds(variable, lower, upper) ||
+      late != (reads_named(lower) || reads_named(upper)))
     return;
   gaps_check_axes(checks, lower, variable->span);
   gaps_check_axes(checks, upper, variable->span);

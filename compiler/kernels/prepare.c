@@ -7,10 +7,7 @@
 
 #include "algebra/print.h"
 #include "algebra/simplify.h"
-#include "algebra/substitute.h"
 #include "kernels/checks.h"
-
-static const double LARGEST_END = 1e15;
 
 typedef struct {
   const void *key;
@@ -113,13 +110,7 @@ static void settle(Preparation *preparation, const Variable *variable)
                   slot->defined);
 }
 
-static bool find_real(Expr *e, void *context)
-{
-  *(bool *)context |= !e->whole;
-  return e->op != OP_INDEX && e->op != OP_REF;
-}
-
-/* The ends of a loop must be there, and fit an integer, before anything runs it. */
+/* The ends of a loop must not be missing when anything runs it. */
 static void check_loops(Preparation *preparation, Scope scope)
 {
   Checks *checks = &preparation->checks;
@@ -131,12 +122,6 @@ static void check_loops(Preparation *preparation, Scope scope)
       if ((*end)->varies)
         return;
       gaps_check(checks, outer, *end, arrlen(outer) >= arrlen(checks->statement->scope));
-      bool rounded = false;
-      expr_walk(*end, find_real, &rounded);
-      Expr *countable = expr_less(expr_call1(FN_ABS, *end), expr_number(LARGEST_END));
-      if (rounded)
-        checks_add(checks, (Condition){outer, countable, checks->statement->span,
-                                       "the end of a range cannot be {}", EXPRS(*end)});
     }
     outer = level->index ? scope_with_index(outer, level->index)
                          : scope_with_condition(outer, level->condition);
@@ -146,11 +131,15 @@ static void check_loops(Preparation *preparation, Scope scope)
 static void check_shapes(Checks *checks, const Condition *shapes)
 {
   each (shape, shapes) {
-    Condition condition = *shape;
-    condition.scope = reach_of(checks->frame, shape->scope, NULL).scope;
-    condition.holds = simplify(shape->holds);
-    if (!condition.holds->varies)
-      checks_add(checks, condition);
+    Expr **parts = expr_list(shape->shown, arrlenu(shape->shown));
+    arrput(parts, simplify(shape->holds));
+    Reach reach = reach_of(checks->frame, shape->scope, parts);
+    if (arrlast(reach.indices)->varies)
+      reach = reach_enumerated(reach);
+    Expr *holds = arrpop(reach.indices);
+    if (!holds->varies)
+      checks_add(checks,
+                 (Condition){reach.scope, holds, shape->span, shape->message, reach.indices});
   }
 }
 
@@ -276,10 +265,10 @@ static void open_statement(Preparation *preparation, const Statement *statement)
 static void check_is_number(Checks *checks, const Statement *statement)
 {
   checks_turn_to(checks, statement);
-  Condition condition = {
-      statement->scope, expr_not(expr_call1(FN_IS_NAN, statement->target)), statement->span,
-      format("%s is not a number", checks_element(statement->target->variable)),
-      statement->target->args};
+  Condition condition = {statement->scope, expr_not(expr_call1(FN_IS_NAN, statement->target)),
+                         statement->span,
+                         format("%s is not a number", checks_element(statement->target->variable)),
+                         statement->target->args};
   Step *body = NULL;
   checks_fail_unless(&body, checks, condition, statement->value);
   checks_put(checks, statement->scope, body);
@@ -305,9 +294,9 @@ static void prepare_named_data(Preparation *preparation, const Group *group)
   frame_run_group(&steps, group, store_value, NULL);
   checks_turn_to(checks, group->statements[0]);
   checks_put(checks, NULL, steps);
-each (statement, group->statements)
-  if ((*statement)->target->variable->declaration->observed)
-    check_is_number(checks, *statement);
+  each (statement, group->statements)
+    if ((*statement)->target->variable->declaration->observed)
+      check_is_number(checks, *statement);
 }
 
 /* A recurrence on data may share its group with the statements that observe those data. */
@@ -407,7 +396,9 @@ static void check_statements(Preparation *preparation)
   each (group, frame->model->schedule) {
     const Group part = named_data_of(group);
     if (part.statements)
-      prepare_named_data(preparation, &part); } declarations_check(checks, true);
+      prepare_named_data(preparation, &part);
+  }
+  declarations_check(checks, true);
   each (group, frame->model->schedule)
     each (statement, group->statements)
       open_statement(preparation, *statement);

@@ -189,8 +189,9 @@ static bool find_discrete(Expr *e, void *context)
 static Reach with_loop_for(const Reach *reach, Expr *ref)
 {
   const bool imputed = ref->variable->role == ROLE_INTERNAL && expr_arity(ref) > 0;
-Index *index = index_unique(index_new(imputed ? "imputed" : ref->variable->name, guarded_end(reach, ref, false),
-                                        guarded_end(reach, ref, true)));
+  Index *index =
+      index_unique(index_new(imputed ? "imputed" : ref->variable->name,
+                             guarded_end(reach, ref, false), guarded_end(reach, ref, true)));
   Reach looped = {.scope = scope_with_index(reach->scope, index)};
   each (guard, reach->guards)
     add_guard(&looped, expr_replace(*guard, ref, expr_index(index)));

@@ -38,13 +38,13 @@ static void check_finite(Step **steps, const Checks *checks, Expr *log_density)
 {
   const Statement *statement = checks->statement;
   Expr *value = steps_let(steps, "log_density", simplify(current(checks, log_density)));
-  Expr *evidence = statement->target && !statement->event ? expr_add(statement->target, log_density) : log_density;
-  checks_fail_unless(steps, checks,
-                     (Condition){statement->scope,
-                                 expr_less(expr_call1(FN_ABS, value), expr_number(INFINITY)),
-                                 statement->span,
-                                 "the density is zero or undefined: its log is {}", EXPRS(value)},
-                     evidence);
+  Expr *evidence = statement->target && !statement->event ? expr_add(statement->target, log_density)
+                                                          : log_density;
+  checks_fail_unless(
+      steps, checks,
+      (Condition){statement->scope, expr_less(expr_call1(FN_ABS, value), expr_number(INFINITY)),
+                  statement->span, "the density is zero or undefined: its log is {}", EXPRS(value)},
+      evidence);
 }
 
 static Step *check_sample(const Checks *checks, const Statement *statement)

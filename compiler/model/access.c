@@ -157,6 +157,24 @@ Value access_index(Reader *r, const Node *node, Variable *labels)
   return index;
 }
 
+static bool find_real(Expr *e, void *context)
+{
+  *(bool *)context |= !e->whole;
+  return e->op != OP_INDEX && e->op != OP_REF;
+}
+
+/* An end that is rounded from a real number may be infinite, or too large for an integer. */
+static void require_countable(Reader *r, Expr *end, Span span)
+{
+  bool rounded = false;
+  expr_walk(end, find_real, &rounded);
+  Expr *countable = expr_less(expr_call1(FN_ABS, end), expr_number(1e15));
+  if (rounded && !end->varies)
+    reader_require(
+        r, &r->shapes,
+        (Condition){NULL, countable, span, "the end of a range cannot be {}", EXPRS(end)});
+}
+
 Axis access_range(Reader *r, const Node *range, Variable *labels)
 {
   Expr *ends[2];
@@ -167,6 +185,7 @@ Axis access_range(Reader *r, const Node *range, Variable *labels)
       reader_fail(r, node->span, "the end of a range cannot be %s", value_kind(value_rank(end)));
     ends[k] =
         r->failed ? expr_number(1) : reader_whole(r, end.body, node->span, "the end of a range");
+    require_countable(r, ends[k], node->span);
   }
   return (Axis){ends[0], ends[1], NULL};
 }
