@@ -2,11 +2,6 @@
 #include "algebra/print.h"
 #include "model/reader.h"
 
-static Value nothing(void)
-{
-  return value_scalar(expr_number(1));
-}
-
 Value access_symbol(Reader *r, Symbol *symbol, Span span)
 {
   r->failed |= symbol->failed;
@@ -15,7 +10,7 @@ Value access_symbol(Reader *r, Symbol *symbol, Span span)
   if (!symbol->readable)
     reader_fail(r, span, "there is a cycle here: the size of '%s' depends on itself", symbol->name);
   if (r->failed)
-    return nothing();
+    return value_none();
   Axis *axes = symbol->variable->axes;
   return (Value){.axes = axes,
                  .symbol = symbol,
@@ -134,7 +129,7 @@ Value access_label(Reader *r, Value value, Variable *labels)
   if (reader_fail(r, value.text->span, "it is not clear which set this label belongs to"))
     diag_hint(r->diag, "a label may index an array over a set, or be compared with data that are "
                        "declared as 'label of SET'");
-  return nothing();
+  return value_none();
 }
 
 Value access_index(Reader *r, const Node *node, Variable *labels)
@@ -146,7 +141,7 @@ Value access_index(Reader *r, const Node *node, Variable *labels)
   if (value_rank(index) > 1)
     reader_fail(r, node->span, "an index cannot be %s", value_kind(value_rank(index)));
   if (r->failed)
-    return nothing();
+    return value_none();
   if (!index.body->whole) {
     const Scope outer = r->here.scope;
     Expr *element = value_at(index, reader_loops(r, index.axes));
@@ -217,7 +212,7 @@ Value access_subscript(Reader *r, const Node *node)
                   count);
     else
       reader_fail(r, node->span, "'%s' is a single number, so it cannot take an index", name);
-    return nothing();
+    return value_none();
   }
   Axis *axes = NULL;
   Expr **indices = NULL;

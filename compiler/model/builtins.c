@@ -1,13 +1,7 @@
 /* The functions that the compiler itself provides: primitives, reductions, questions and draws. */
 #include <string.h>
 
-#include "algebra/range.h"
 #include "model/reader.h"
-
-static Value nothing(void)
-{
-  return value_scalar(expr_number(1));
-}
 
 bool builtin_check_count(Reader *r, const Node *call, int least, int most)
 {
@@ -23,7 +17,7 @@ static Value primitive(Reader *r, const Node *call, Function function)
 {
   const int count = function_arity(function);
   if (!builtin_check_count(r, call, count, count))
-    return nothing();
+    return value_none();
   Value values[3];
   for (int k = 0; k < count; k++)
     values[k] = expression_value(r, call->parts[k]);
@@ -141,17 +135,17 @@ static Value last_index(Reader *r, const Node *call)
 static Value missing(Reader *r, const Node *call)
 {
   const Value view =
-      builtin_check_count(r, call, 1, 1) ? expression_view(r, call->parts[0]) : nothing();
+      builtin_check_count(r, call, 1, 1) ? expression_view(r, call->parts[0]) : value_none();
   if (view.symbol && view.symbol->kind == SYMBOL_DATA)
     return (Value){.axes = view.axes, .body = access_missing(r, view)};
   reader_fail(r, call->span, "'missing' takes data, as in 'missing(y[i])'");
-  return nothing();
+  return value_none();
 }
 
 static Value is_whole(Reader *r, const Node *call)
 {
   const Value x =
-      builtin_check_count(r, call, 1, 1) ? expression_value(r, call->parts[0]) : nothing();
+      builtin_check_count(r, call, 1, 1) ? expression_value(r, call->parts[0]) : value_none();
   Expr *test = x.body->whole ? expr_number(1) : expr_equal(x.body, expr_call1(FN_FLOOR, x.body));
   return (Value){.axes = x.axes, .body = test};
 }
@@ -159,7 +153,7 @@ static Value is_whole(Reader *r, const Node *call)
 static Value known(Reader *r, const Node *call)
 {
   const Value x =
-      builtin_check_count(r, call, 1, 1) ? expression_value(r, call->parts[0]) : nothing();
+      builtin_check_count(r, call, 1, 1) ? expression_value(r, call->parts[0]) : value_none();
   return value_scalar(expr_number(!x.body->varies));
 }
 
@@ -174,15 +168,15 @@ static bool check_draw(Reader *r, const Node *call, int count)
 
 static Value index_draw(Reader *r, const Node *call)
 {
-  const Value weights = check_draw(r, call, 1) ? expression_value(r, call->parts[0]) : nothing();
+  const Value weights = check_draw(r, call, 1) ? expression_value(r, call->parts[0]) : value_none();
   if (value_rank(weights) != 1) {
     reader_fail(r, call->span, "'index_draw' takes a vector of log weights");
-    return nothing();
+    return value_none();
   }
   const Scope outer = r->here.scope;
   Expr **at = reader_loops(r, weights.axes);
-  Expr *weight =
-      reader_fold(r, scope_with_index(outer, at[0]->index), OP_LOG_SUM_EXP, value_at(weights, at));
+  /* A guard may follow the loop. */
+  Expr *weight = reader_fold(r, scope_with_index(outer, at[0]->index), OP_LOG_SUM_EXP, value_at(weights, at));
   r->here.scope = outer;
   return value_scalar(expr_pick(at[0]->index, weight, expr_draw("bsm_uniform_draw", NULL)));
 }
@@ -241,7 +235,7 @@ static Value draw(Reader *r, const Node *call, const Builtin *builtin)
 {
   Expr **arguments = NULL;
   if (!check_draw(r, call, (int)strlen(builtin->ranks)))
-    return nothing();
+    return value_none();
   if ((builtin->op == OP_ARRAY) != (r->here.drawn_array == call))
     reader_fail(r, call->span,
                 "an array's draw is one call, such as 'dirichlet_draw(alpha)', and "

@@ -48,7 +48,7 @@ static Value expand(Reader *r, const Routine *function, const Node *call)
     reader_fail(r, call->span, "%s takes %d argument%s, but this gives %d",
                 call_signature(function->node), count, count == 1 ? "" : "s",
                 (int)arrlen(call->parts));
-    return value_scalar(expr_number(1));
+    return value_none();
   }
   Value *arguments = NULL;
   each (part, call->parts) {

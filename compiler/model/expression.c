@@ -20,7 +20,7 @@ Value expression_local(Reader *r, Binding *binding)
     return binding->value;
   if (binding->busy) {
     reader_fail(r, binding->line->span, "there is a cycle: '%s' depends on itself", binding->name);
-    return value_scalar(expr_number(1));
+    return value_none();
   }
   const Context outer = r->here;
   r->here = *binding->context;
@@ -157,7 +157,7 @@ static Value dispatch(Reader *r, const Node *node)
     reader_fail(r, node->span,
                 node->kind == NODE_KEYWORD ? "only a distribution takes named arguments"
                                            : "expected a single value here");
-    return value_scalar(expr_number(1));
+    return value_none();
   default: return node_is_comparison(node) ? comparison(r, node, &last) : operation(r, node);
   }
 }
@@ -179,7 +179,7 @@ Value expression_view(Reader *r, const Node *node)
 {
   check_limits(r, node);
   if (r->failed)
-    return value_scalar(expr_number(1));
+    return value_none();
   r->nesting++;
   const Value value = dispatch(r, node);
   r->nesting--;

@@ -191,12 +191,14 @@ static Axis declared_axis(Reader *r, const Symbol *symbol, int d, const Node *si
     reader_fail(r, size->span, "a dimension cannot be negative");
   Variable *count =
       length->op == OP_REF && length->variable->type == TYPE_SIZE ? length->variable : NULL;
+  if (count && !count->lower)
+    count->lower = expr_number(0);
   if (length->op == OP_NUMBER || count)
     return (Axis){expr_number(1), length,
                   count && count->declaration->kind == INPUT_LABEL_SET ? count : NULL};
   const Axis axis = free_axis(r, symbol, d);
   const char *message = format("'%s' has length {} where its declaration says %s, which is {}",
-                               symbol->name, span_text(size->span));
+                               symbol->name, reader_quote(size->span));
   reader_require(
       r, &r->shapes,
       (Condition){NULL, expr_equal(axis.hi, length), size->span, message, EXPRS(axis.hi, length)});

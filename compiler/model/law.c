@@ -243,7 +243,7 @@ void law_apply(Reader *r, Law *law, Value value, const Node *left)
   call_bind(r, law->declared->parts[0], node_base(law->declared->parts[0])->name, value,
             left->span);
   law->value = r->here.locals->value;
-  law->left = span_text(left->span);
+  law->left = reader_quote(left->span);
   /* One number stands for a vector whose elements are all the same. */
   each (argument, law->arguments) {
     if (!is_spread(argument))
@@ -349,12 +349,12 @@ static const char *origins(const Law *law, const Node *demand)
   Text text = {0};
   const char *value = node_base(law->declared->parts[0])->name;
   if (node_find_name(demand, value) && strcmp(value, law->left) != 0)
-    text_add(&text, "%s = %.60s", value, law->left);
+    text_add(&text, "%s = %s", value, law->left);
   each (argument, law->arguments) {
-    const char *written = span_text(argument->written->span);
+    const char *written = reader_quote(argument->written->span);
     if (node_find_name(demand, argument->name) && strcmp(argument->name, written) != 0 &&
         argument->written->kind != NODE_NUMBER)
-      text_add(&text, "%s%s = %.60s", text.bytes ? ", " : "", argument->name, written);
+      text_add(&text, "%s%s = %s", text.bytes ? ", " : "", argument->name, written);
   }
   return text.bytes ? format(" (%s)", text.bytes) : "";
 }
@@ -379,7 +379,7 @@ static void add_demand(const Demands *d, const Node *demand, const Node *shown, 
       node_is_comparison(shown) || (shown->kind == NODE_CALL && !strcmp(shown->name, "is_whole"));
   each (side, numeric ? shown->parts : NULL)
     if (!is_literal(*side)) {
-      text_add(&found, "%s %s is {}", found.bytes ? " and" : ", but", span_text((*side)->span));
+      text_add(&found, "%s %s is {}", found.bytes ? " and" : ", but", reader_quote((*side)->span));
       arrput(condition.shown, expression_scalar(r, *side, "a requirement"));
     }
   condition.message = format("%s needs %s%s%s", d->law->call->name, text, text_string(&found),
@@ -398,12 +398,12 @@ static void split_demand(const Demands *d, const Node *node)
     const Node *link = NODE(node->kind, node->span, NULL, middle, node->parts[1]);
     split_demand(d, node->parts[0]);
     add_demand(d, link, link,
-               format("%s %s %s", span_text(middle->span), signs[node->kind - NODE_LESS],
-                      span_text(node->parts[1]->span)));
+               format("%s %s %s", reader_quote(middle->span), signs[node->kind - NODE_LESS],
+                      reader_quote(node->parts[1]->span)));
   } else {
     /* What follows an `or` is an exception, which the message leaves out. */
     const Node *rule = node->kind == NODE_OR && d->law->routine->trusted ? node->parts[0] : node;
-    add_demand(d, node, rule, span_text(rule->span));
+    add_demand(d, node, rule, reader_quote(rule->span));
   }
 }
 

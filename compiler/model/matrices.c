@@ -1,11 +1,6 @@
 /* The functions of vectors and matrices. */
 #include "model/reader.h"
 
-static Value nothing(void)
-{
-  return value_scalar(expr_number(1));
-}
-
 /* Argument k, which must have a rank from `least` to `most`. */
 static Value argument(Reader *r, const Node *call, int k, int least, int most)
 {
@@ -28,10 +23,10 @@ static Axis *pair_of(Axis rows, Axis columns)
 Value matrix_product(Reader *r, const Node *call)
 {
   if (!builtin_check_count(r, call, 2, 2))
-    return nothing();
+    return value_none();
   const Value a = argument(r, call, 0, 1, 2), b = argument(r, call, 1, 1, 2);
   if (r->failed)
-    return nothing();
+    return value_none();
   Axis *axes = axes_part(a.axes, 0, value_rank(a) - 1);
   Expr **left = axis_holes(axes);
   const Axis inner = arrlast(a.axes);
@@ -52,18 +47,18 @@ Value matrix_product(Reader *r, const Node *call)
 
 Value matrix_transpose(Reader *r, const Node *call)
 {
-  const Value m = builtin_check_count(r, call, 1, 1) ? argument(r, call, 0, 2, 2) : nothing();
+  const Value m = builtin_check_count(r, call, 1, 1) ? argument(r, call, 0, 2, 2) : value_none();
   if (r->failed)
-    return nothing();
+    return value_none();
   Axis *axes = pair_of(m.axes[1], m.axes[0]);
   return value_pick(m, EXPRS(axis_hole(axes, 1), axis_hole(axes, 0)), axes);
 }
 
 Value matrix_diagonal(Reader *r, const Node *call)
 {
-  const Value x = builtin_check_count(r, call, 1, 1) ? argument(r, call, 0, 1, 2) : nothing();
+  const Value x = builtin_check_count(r, call, 1, 1) ? argument(r, call, 0, 1, 2) : value_none();
   if (r->failed)
-    return nothing();
+    return value_none();
   Expr *row = axis_hole(x.axes, 0);
   if (value_rank(x) == 2) {
     reader_agree(r, x.axes[0], x.axes[1], call->span);
@@ -89,7 +84,7 @@ Value matrix_operation(Reader *r, const Node *call, Op op)
     arrput(arrays, value_whole_array(r, value, call->span));
   }
   if (r->failed || !all)
-    return nothing();
+    return value_none();
   each (axis, all)
     reader_agree(r, all[0], *axis, call->span);
   Expr *whole = expr_make(op, arrays);

@@ -61,6 +61,7 @@ typedef struct {
 /* value.c */
 bool reader_fail(Reader *r, Span span, const char *pattern, ...) DIAG_FORMAT(3);
 void reader_start(Reader *r); /* on a new statement */
+const char *reader_quote(Span span); /* shortened, and safe in a Condition's message */
 Span reader_place(const Reader *r, Span span);
 Binding *reader_bind(Reader *r, const char *name, Value value);
 Binding *reader_local(const Reader *r, const char *name);
@@ -83,6 +84,7 @@ Expr **axis_holes(const Axis *axes);
 Axis *axes_part(const Axis *axes, ptrdiff_t from, ptrdiff_t to);
 
 Value value_scalar(Expr *e);
+Value value_none(void); /* what stands in for a value after a fault */
 int value_rank(Value value);
 const char *value_kind(int rank); /* "a number", "a vector" and so on */
 /* `indices` may use the holes of `axes`, which the result has. */

@@ -8,7 +8,7 @@
 
 Expr *region_at_most(Expr *a, Expr *b)
 {
-  if ((a->op == OP_NUMBER && b->op == OP_NUMBER))
+  if (a->op == OP_NUMBER && b->op == OP_NUMBER)
     return expr_less_equal(a, b);
   if (range_at_most(a, b))
     return expr_number(1);

@@ -133,7 +133,7 @@ static Place **open_batch(Sample *s, const Operand *operands, int rank)
   const int count = (int)arrlen(ranges) - rank;
   if (count < 0 &&
       reader_fail(r, s->left->span, "%s gives %s, but '%s' is %s",
-                  s->alternatives[0].law.call->name, value_kind(rank), span_text(s->left->span),
+                  s->alternatives[0].law.call->name, value_kind(rank), reader_quote(s->left->span),
                   value_kind((int)arrlen(ranges))) &&
       !s->observed)
     diag_hint(r->diag, "write the left side with all its ranges, as in 'x[t, 1..K]'");
@@ -168,7 +168,7 @@ static void check_implied_axes(const Sample *s, const Operand *operands)
   each (operand, operands)
     if (value_rank(*operand->value) > operand->rank && !definition->symbol->readable) {
       diag_warning(s->r->diag, operand->span, "this is %s, so each '%s' is one too",
-                   value_kind(value_rank(*operand->value)), span_text(s->left->span));
+                   value_kind(value_rank(*operand->value)), reader_quote(s->left->span));
       diag_hint(s->r->diag, "is an index missing? If not, add a ':' on the left");
       return;
     }
@@ -257,7 +257,7 @@ static void require_order(const Sample *s, Bounds bounds, bool strictly, Conditi
 {
   Expr *lo = bounds.lo.body, *hi = bounds.hi.body;
   const char *message =
-      format("the range '%s' is empty: it runs from {} to {}", span_text(bounds.span));
+      format("the range '%s' is empty: it runs from {} to {}", reader_quote(bounds.span));
   if (!expr_is(lo, -INFINITY) && !expr_is(hi, INFINITY))
     reader_require(s->r, conditions,
                    (Condition){NULL, (strictly ? expr_less : expr_less_equal)(lo, hi), bounds.span,
@@ -394,7 +394,7 @@ static void warn_of_tiny_sd(const Sample *s, const Law *law)
     if (!positional || strcmp(argument->name, "sd") != 0 || sd->op != OP_NUMBER ||
         sd->number <= 0 || sd->number >= 1e-4)
       continue;
-    const char *written = span_text(argument->written->span);
+    const char *written = reader_quote(argument->written->span);
     diag_warning(s->r->diag, argument->written->span,
                  "an sd of %s makes this prior very narrow; BUGS writes a precision here", written);
     diag_hint(s->r->diag, "write 'precision = %s' for a vague prior, or 'sd = %s' if you mean it",

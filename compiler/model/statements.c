@@ -36,9 +36,8 @@ static void check_loops(Reader *r, const Definition *definition)
 {
   Expr *moved = expr_number(0);
   each (place, definition->places)
-    moved = expr_add(moved, place->at         ? place->at
-                            : place->range.lo ? expr_add(place->range.lo, place->range.hi)
-                                              : expr_number(0));
+    if (place->at || place->range.lo)
+      moved = expr_add(moved, place->at ? place->at : expr_add(place->range.lo, place->range.hi));
   each (level, r->here.scope)
     if (level->condition)
       moved = expr_add(moved, level->condition);
@@ -222,6 +221,15 @@ static void read_term(Reader *r, Definition *definition)
   definition->statement->scope = r->here.scope;
 }
 
+static void read_right_side(Reader *r, Definition *definition)
+{
+  switch (definition->statement->kind) {
+  case STATEMENT_SAMPLE: sample_read(r, definition); break;
+  case STATEMENT_DEFINE: (definition->copied ? read_copy : read_define)(r, definition); break;
+  default: read_term(r, definition);
+  }
+}
+
 void statement_read(Reader *r, Definition *definition)
 {
   resume(r, definition);
@@ -229,14 +237,8 @@ void statement_read(Reader *r, Definition *definition)
   r->saw_long_table = false;
   if (definition->symbol)
     r->failed |= definition->symbol->failed && definition->symbol->readable;
-  if (r->failed)
-    ;
-  else if (statement->kind == STATEMENT_SAMPLE)
-    sample_read(r, definition);
-  else if (statement->kind == STATEMENT_DEFINE)
-    (definition->copied ? read_copy : read_define)(r, definition);
-  else
-    read_term(r, definition);
+  if (!r->failed)
+ read_right_side(r, definition);
   if (statement->value)
     arrput(definition->inputs, statement->value);
   definition->long_table = r->saw_long_table;

@@ -1,7 +1,7 @@
 /* The probability of a tail or an interval, for truncation and censoring. */
 #include <math.h>
 
-#include "algebra/range.h"
+
 #include "model/law.h"
 
 static bool is_discrete(const Law *law)
@@ -37,8 +37,7 @@ static Expr *stated(Reader *r, const Law *law, Expr *x, bool above)
   return above ? summed(r, law, expr_plus(x, 1), support.hi) : summed(r, law, support.lo, x);
 }
 
-/* Whether a <= b, where either may be infinite. Only a constant can be taken to be finite, since
- * data may hold infinite bounds. */
+/* Whether a <= b, where either may turn out to be infinite. */
 static Expr *at_most(Expr *a, Expr *b)
 {
   if (expr_is(a, -INFINITY) || expr_is(b, INFINITY) || a == b)

@@ -29,6 +29,17 @@ bool reader_fail(Reader *r, Span span, const char *pattern, ...)
   return true;
 }
 
+const char *reader_quote(Span span)
+{
+  enum { LONGEST = 80 };
+  const char *text = span_text(span);
+  Text quote = {0};
+  int k = 0;
+  for (; text[k] && (k < LONGEST || (text[k] & 0xC0) == 0x80); k++)
+    text_add(&quote, text[k] == '{' && text[k + 1] == '}' ? "%c " : "%c", text[k]);
+  return format("%s%s", text_string(&quote), text[k] ? "..." : "");
+}
+
 void reader_start(Reader *r)
 {
   r->here = (Context){0};
@@ -158,8 +169,8 @@ void reader_agree(Reader *r, Axis a, Axis b, Span span)
     reader_fail(r, span, "these lengths depend on unknowns, and may differ");
     return;
   }
-  const char *message = format("lengths must agree in '%.80s', but they are {} and {}",
-                               span_text(reader_place(r, span)));
+  const char *message = format("lengths must agree in '%s', but they are {} and {}",
+                               reader_quote(reader_place(r, span)));
   reader_require(r, &r->shapes,
                  (Condition){NULL, expr_equal(first, second), span, message, EXPRS(first, second)});
 }
@@ -175,7 +186,7 @@ Expr *reader_whole(Reader *r, Expr *e, Span span, const char *what)
   if (e->varies && reader_fail(r, span, "%s must be a whole number, and this may not be", what))
     diag_hint(r->diag, "use a discrete distribution, or 'floor', 'round' or 'div'");
   Expr *rounded = expr_call1(FN_FLOOR, e);
-  const char *message = format("%s must be a whole number, but %s is {}", what, span_text(span));
+  const char *message = format("%s must be a whole number, but %s is {}", what, reader_quote(span));
   reader_require(r, &r->shapes, (Condition){NULL, expr_equal(e, rounded), span, message, EXPRS(e)});
   return rounded;
 }
@@ -222,6 +233,11 @@ Axis *axes_part(const Axis *axes, ptrdiff_t from, ptrdiff_t to)
 Value value_scalar(Expr *e)
 {
   return (Value){.body = e};
+}
+
+Value value_none(void)
+{
+ return value_scalar(expr_number(1));
 }
 
 int value_rank(Value value)
