@@ -53,12 +53,13 @@ const char *library_reference(void)
 {
   const Node *library = library_parse();
   Text out = {0};
-  text_add(&out, "# Distributions and library functions\n\n"
-                 "This page is generated from `compiler/library/*.bsm`; "
-                 "[the language reference](language.md#adding-a-distribution) says how.\n"
-                 "`p[K]` is a vector of any length `K`, and `p[:]` one that keeps its own index "
-                 "range.\n\n## Distributions\n\n"
-                 "| Distribution | Value | Other forms | What it is |\n| --- | --- | --- | --- |\n");
+  text_add(&out,
+           "# Distributions and library functions\n\n"
+           "This page is generated from `compiler/library/*.bsm`; "
+           "[the language reference](language.md#adding-a-distribution) says how.\n"
+           "`p[K]` is a vector of any length `K`, and `p[:]` one that keeps its own index "
+           "range.\n\n## Distributions\n\n"
+           "| Distribution | Value | Other forms | What it is |\n| --- | --- | --- | --- |\n");
   each (node, library->parts)
     if ((*node)->kind == NODE_DISTRIBUTION)
       text_add(&out, "| `%s` | `%s` | %s | %s |\n", signature(*node), values_of(*node),

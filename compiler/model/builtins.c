@@ -176,7 +176,8 @@ static Value index_draw(Reader *r, const Node *call)
   const Scope outer = r->here.scope;
   Expr **at = reader_loops(r, weights.axes);
   /* A guard may follow the loop. */
-  Expr *weight = reader_fold(r, scope_with_index(outer, at[0]->index), OP_LOG_SUM_EXP, value_at(weights, at));
+  Expr *weight =
+      reader_fold(r, scope_with_index(outer, at[0]->index), OP_LOG_SUM_EXP, value_at(weights, at));
   r->here.scope = outer;
   return value_scalar(expr_pick(at[0]->index, weight, expr_draw("bsm_uniform_draw", NULL)));
 }

@@ -60,7 +60,7 @@ typedef struct {
 
 /* value.c */
 bool reader_fail(Reader *r, Span span, const char *pattern, ...) DIAG_FORMAT(3);
-void reader_start(Reader *r); /* on a new statement */
+void reader_start(Reader *r);        /* on a new statement */
 const char *reader_quote(Span span); /* shortened, and safe in a Condition's message */
 Span reader_place(const Reader *r, Span span);
 Binding *reader_bind(Reader *r, const char *name, Value value);

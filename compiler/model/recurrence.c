@@ -117,8 +117,10 @@ static bool check_on_loading(Search *s, const Reading *reading, Expr *in_order)
     text_add(&element, element.bytes ? ", {}" : "[{}");
   check.span = s->definitions[reading->reader]->statement->span;
   check.shown = expr_list(reading->element->args, arrlenu(reading->element->args));
-  check.message = format("%s%s%s is used before it is defined: there is a cycle, or else the rows "
- "must be sorted so that each comes after those it depends on", reading->element->variable->name, text_string(&element), element.bytes ? "]" : "");
+  check.message =
+      format("%s%s%s is used before it is defined: there is a cycle, or else the rows "
+             "must be sorted so that each comes after those it depends on",
+             reading->element->variable->name, text_string(&element), element.bytes ? "]" : "");
   arrput(choice_of(s, reading->reader)->checks, check);
   return true;
 }

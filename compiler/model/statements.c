@@ -238,7 +238,7 @@ void statement_read(Reader *r, Definition *definition)
   if (definition->symbol)
     r->failed |= definition->symbol->failed && definition->symbol->readable;
   if (!r->failed)
- read_right_side(r, definition);
+    read_right_side(r, definition);
   if (statement->value)
     arrput(definition->inputs, statement->value);
   definition->long_table = r->saw_long_table;

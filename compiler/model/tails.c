@@ -1,7 +1,6 @@
 /* The probability of a tail or an interval, for truncation and censoring. */
 #include <math.h>
 
-
 #include "model/law.h"
 
 static bool is_discrete(const Law *law)

@@ -237,7 +237,7 @@ Value value_scalar(Expr *e)
 
 Value value_none(void)
 {
- return value_scalar(expr_number(1));
+  return value_scalar(expr_number(1));
 }
 
 int value_rank(Value value)

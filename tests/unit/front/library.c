@@ -3,7 +3,6 @@
 #include <Rmath.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_integration.h>
-#include <gsl/gsl_linalg.h>
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_sf_bessel.h>
 #include <stdio.h>
@@ -206,7 +205,8 @@ static double mv_normal(void)
   const gsl_matrix_const_view root = gsl_matrix_const_view_array(factor, 2, 2);
   gsl_vector_view work = gsl_vector_view_array((double[2]){0}, 2);
   double result;
-  gsl_ran_multivariate_gaussian_log_pdf(&x.vector, &mean.vector, &root.matrix, &result, &work.vector);
+  gsl_ran_multivariate_gaussian_log_pdf(&x.vector, &mean.vector, &root.matrix, &result,
+                                        &work.vector);
   return result;
 }
 
@@ -217,17 +217,12 @@ static double mv_student_t(void)
   return dt(z, 7, 1) - log(2) + dt((3 - (-1 + z)) / scale, 8, 1) - log(scale);
 }
 
+/* Bartlett's decomposition, with 9 degrees of freedom. */
 static double wishart_at(const double *x, const double *scale)
 {
-  double roots[2][4], result;
-  const gsl_matrix_const_view value = gsl_matrix_const_view_array(x, 2, 2);
-  gsl_matrix_view of_x = gsl_matrix_view_array(memcpy(roots[0], x, sizeof *roots), 2, 2);
-  gsl_matrix_view of_scale = gsl_matrix_view_array(memcpy(roots[1], scale, sizeof *roots), 2, 2);
-  gsl_matrix_view work = gsl_matrix_view_array((double[4]){0}, 2, 2);
-  gsl_linalg_cholesky_decomp1(&of_x.matrix);
-  gsl_linalg_cholesky_decomp1(&of_scale.matrix);
-  gsl_ran_wishart_log_pdf(&value.matrix, &of_x.matrix, 9, &of_scale.matrix, &result, &work.matrix);
-  return result;
+  const double slope = scale[1] / scale[0], rest = scale[3] - slope * scale[1];
+  return dgamma(x[0], 4.5, 2 * scale[0], 1) + dnorm(x[1], slope * x[0], sqrt(rest * x[0]), 1) +
+         dgamma(x[3] - x[1] * x[1] / x[0], 4, 2 * rest, 1);
 }
 
 static double wishart(void)
@@ -238,7 +233,8 @@ static double wishart(void)
 static double inverse_wishart(void)
 {
   return wishart_at((const double[]){0.4, -0.2, -0.2, 0.6},
-                    (const double[]){5.0 / 16, -2.0 / 16, -2.0 / 16, 4.0 / 16}) - 3 * log(5);
+                    (const double[]){5.0 / 16, -2.0 / 16, -2.0 / 16, 4.0 / 16}) -
+         3 * log(5);
 }
 
 static double dirichlet(void)
@@ -292,7 +288,8 @@ START_TEST(array_matches_the_oracle)
   const Statement *statement = arrlast(model->statements);
   double draw[9], sum = 0, squares = 0, fourth = 0;
   for (int k = 0; k < DRAWS; k++) {
-    evaluate_array_draw(environment, statement->branches->draw, draw, statement->event[0]->hi->number);
+    evaluate_array_draw(environment, statement->branches->draw, draw,
+                        statement->event[0]->hi->number);
     const double z = (draw[1] - arrays[_i].mean) / sqrt(arrays[_i].variance);
     sum += z;
     squares += z * z;

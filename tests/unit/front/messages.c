@@ -93,7 +93,8 @@ static const struct {
     {"x ~ Dirichlet([1, 1]) in [0, 0.5]", "no CDF", ""},
     {"x ~ Dirichlet(1)", "x[1..K]", ""},
     {"x ~ MvNormal([0, 0], [[1, 0, 0], [0, 1, 0], [0, 0, 1]])", "2 and 3", ""},
-    {"z ~ Bernoulli(0.5)\nx ~ if z then Poisson(1) else Normal(0, 1)", "discrete and continuous", ""},
+    {"z ~ Bernoulli(0.5)\nx ~ if z then Poisson(1) else Normal(0, 1)", "discrete and continuous",
+     ""},
     {"x = normal_draw()", "only a distribution", ""},
     {"distribution D(a) { value x }", "log_density", ""},
     {"distribution D(a) { log_density = 0 }", "names its value", ""},
@@ -110,18 +111,18 @@ static const struct {
 START_TEST(fault_is_explained)
 {
   const char *said = messages_for(faults[_i].model);
-  ck_assert_msg(strstr(said, faults[_i].said) && strstr(said, faults[_i].also), "for:\n%s\ngot:\n%s",
-                faults[_i].model, said);
+  ck_assert_msg(strstr(said, faults[_i].said) && strstr(said, faults[_i].also),
+                "for:\n%s\ngot:\n%s", faults[_i].model, said);
 }
 END_TEST
 
 START_TEST(caret_allows_for_wide_characters)
 {
-  ck_assert_str_eq(messages_for("\xEF\xBB\xBF# one\r\n体重 = 1 + 体童 + é\r\né = 2"),
-                   "m.bsm:2:10: error: '体童' is not defined\n"
-                   "    2 | 体重 = 1 + 体童 + é\n"
-                   "      |            ^~~~\n"
-                   "      = hint: did you mean '体重'?\n");
+  ck_assert_str_eq(messages_for("\xEF\xBB\xBF# one\r\n体重 = 1 + größe + é\r\né = 2\r\ngrößer = 3"),
+                   "m.bsm:2:10: error: 'größe' is not defined\n"
+                   "    2 | 体重 = 1 + größe + é\n"
+                   "      |            ^~~~~\n"
+                   "      = hint: did you mean 'größer'?\n");
 }
 END_TEST
 

@@ -64,7 +64,8 @@ Environment *bind_values(const Model *model, const char *values, bsm_rng *rng)
 
 void assert_near(double found, double expected, double tolerance, const char *what)
 {
-  ck_assert_msg(found == expected ||
-                    (isfinite(expected) && fabs(found - expected) <= tolerance * fmax(1, fabs(expected))),
-                "%s: found %.15g, expected %.15g", what, found, expected);
+  ck_assert_msg(
+      found == expected ||
+          (isfinite(expected) && fabs(found - expected) <= tolerance * fmax(1, fabs(expected))),
+      "%s: found %.15g, expected %.15g", what, found, expected);
 }
