@@ -1,4 +1,5 @@
 /* The second pass: checks that every name is defined, and notes what depends on what. */
+#include <math.h>
 #include <string.h>
 
 #include "base/suggest.h"
@@ -203,20 +204,27 @@ static void walk_law(Search *s, const Node *law)
   }
 }
 
+/* In `1..T` or `1..T - 1`, T can only be whole. */
+static void walk_end(Search *s, const Node *end)
+{
+  while ((end->kind == NODE_ADD || end->kind == NODE_SUBTRACT) &&
+         end->parts[1]->kind == NODE_NUMBER &&
+         end->parts[1]->number == floor(end->parts[1]->number))
+    end = end->parts[0];
+  Symbol *symbol = end->kind == NODE_NAME ? walk_name(s, end) : NULL;
+  if (symbol)
+    symbol->counts = true;
+  if (end->kind != NODE_NAME)
+    walk(s, end);
+}
+
 static void walk_loop(Search *s, const Node *loop)
 {
   const Node *range = loop->parts[0];
   if (range->kind != NODE_RANGE)
     walk(s, range);
-  each (end, range->kind == NODE_RANGE ? range->parts : NULL) {
-    if ((*end)->kind != NODE_NAME) {
-      walk(s, *end);
-      continue;
-    }
-    Symbol *symbol = walk_name(s, *end);
-    if (symbol)
-      symbol->counts = true;
-  }
+  each (end, range->kind == NODE_RANGE ? range->parts : NULL)
+    walk_end(s, *end);
   arrput(s->locals, loop->name);
 }
 

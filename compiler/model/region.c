@@ -29,7 +29,11 @@ Expr *region_outer(Expr *a, Expr *b, bool greatest)
     if (range_at_most(b, a))
       return greatest ? a : b;
   }
-  return expr_call2(greatest ? FN_MAX : FN_MIN, a, b);
+  const Function function = greatest ? FN_MAX : FN_MIN;
+  if (a->op == OP_CALL && a->function == function &&
+      range_at_most(greatest ? a->args[1] : b, greatest ? b : a->args[1]))
+    a = a->args[0];
+  return expr_call2(function, a, b);
 }
 
 bool scope_has_guard(Scope scope)
