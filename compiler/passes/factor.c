@@ -13,6 +13,7 @@ enum { UNROLLED_TERMS = 4, UNROLLED_LOG_TERMS = 2, UNROLLED_NODES = 100 };
 /* select(guard, outer * inner, 0), where only `guard` and `inner` depend on the sum's index. */
 typedef struct {
   Expr *guard, *outer, *inner;
+  bool vanishes; /* it is 0 wherever `outer` is, as with `times` */
 } Term;
 
 double factor_literal_count(const Index *index)
@@ -48,7 +49,32 @@ static bool is_residual(const Expr *e)
   return all_plain || (has_data && e->varies);
 }
 
+/* Where z[i] == k, sigma[z[i]] is sigma[k], which can leave the sum. */
+static Expr *given(Expr *e, Expr *guard, const Index *index)
+{
+  Expr **conjuncts = conjuncts_of(guard);
+  each (conjunct, conjuncts)
+    for (int side = 0; side < 2 && (*conjunct)->op == OP_EQUAL; side++) {
+      Expr *inside = (*conjunct)->args[side], *outside = (*conjunct)->args[!side];
+      if (inside->op == OP_REF && inside->whole && outside->whole &&
+          expr_has_index(inside, index) && !expr_has_index(outside, index))
+        e = expr_replace(e, inside, outside);
+    }
+  return e;
+}
+
 static void split(Term term, Expr *e, const Index *index, Term **terms);
+
+static void split_times(Term term, Expr *e, const Index *index, Term **terms)
+{
+  Expr *first = e->args[0], *second = e->args[1];
+  term.vanishes = !expr_has_index(first, index) && !second->varies && !term.guard->varies;
+  const bool second_leaves = !expr_has_index(second, index) && range_nonnegative(first);
+  term.inner = term.vanishes ? second : second_leaves ? first : e;
+  if (term.inner != e)
+    term.outer = product(term.outer, term.vanishes ? first : second);
+  arrput(*terms, term);
+}
 
 static void split_product(Term term, Expr *e, const Index *index, Term **terms)
 {
@@ -71,20 +97,19 @@ static void split_product(Term term, Expr *e, const Index *index, Term **terms)
 static void split(Term term, Expr *e, const Index *index, Term **terms)
 {
   if (!expr_has_index(e, index)) {
-    arrput(*terms, ((Term){term.guard, product(term.outer, e), expr_number(1)}));
+    arrput(*terms, ((Term){term.guard, product(term.outer, e), expr_number(1), false}));
   } else if (e->op == OP_SELECT && expr_is(e->args[2], 0)) {
     term.guard = expr_and(term.guard, e->args[0]);
-    split(term, e->args[1], index, terms);
+    split(term, given(e->args[1], e->args[0], index), index, terms);
   } else if (e->op == OP_ADD && !is_residual(e)) {
     each (arg, e->args)
       split(term, *arg, index, terms);
   } else if (e->op == OP_MUL) {
     split_product(term, e, index, terms);
-  } else if (e->op == OP_CALL && e->function == FN_TIMES && !expr_has_index(e->args[1], index) &&
-             range_nonnegative(e->args[0])) {
-    arrput(*terms, ((Term){term.guard, product(term.outer, e->args[1]), e->args[0]}));
+  } else if (e->op == OP_CALL && e->function == FN_TIMES) {
+    split_times(term, e, index, terms);
   } else if (e->op == OP_EQUAL) {
-    arrput(*terms, ((Term){expr_and(term.guard, e), term.outer, expr_number(1)}));
+    arrput(*terms, ((Term){expr_and(term.guard, e), term.outer, expr_number(1), false}));
   } else {
     term.inner = e;
     arrput(*terms, term);
@@ -145,24 +170,28 @@ static Expr *split_sum(Expr *e, const Procedure *procedure)
 {
   Index *index = e->index;
   Term *terms = NULL;
-  split((Term){expr_number(1), expr_number(1), NULL}, e->args[0], index, &terms);
+  split((Term){.guard = expr_number(1), .outer = expr_number(1)}, e->args[0], index, &terms);
   Groups *apart = NULL, *fixed = NULL, *rest = NULL;
+  Expr **parts = NULL;
   /* A gradient is taken in the same pass as its sum only if the sum's weight is known before. */
   const bool alone = arrlen(terms) == 1 && !procedure->gradient && !procedure->cold;
   each (term, terms) {
     const bool is_data = !procedure->cold && !term->guard->varies && !term->inner->varies;
     const bool is_count = expr_is(term->inner, 1) && expr_is(term->guard, 1);
     const bool keyed = is_keyed(term->guard, index);
-    if (is_data && !keyed && !is_count && term->outer->op == OP_NUMBER)
+    if (term->vanishes)
+      arrput(parts, expr_call2(FN_TIMES, reads_checked(term->outer),
+                               expr_sum(index, guarded(term->guard, term->inner))));
+    else if (is_data && !keyed && !is_count && term->outer->op == OP_NUMBER)
       group(&fixed, term->guard, product(term->outer, term->inner));
     else if (is_data || keyed || alone)
       group(&apart, guarded(term->guard, term->inner), term->outer);
     else
       group(&rest, term->guard, product(term->outer, term->inner));
   }
-  if (!apart && (!fixed || !rest))
+  if (!parts && !apart && (!fixed || !rest))
     return e;
-  Expr **parts = EXPRS(sum_by_guard(index, fixed));
+  arrput(parts, sum_by_guard(index, fixed));
   for (int k = 0; k < hmlen(apart); k++)
     arrput(parts, scaled_sum(index, apart[k].key, expr_make(OP_ADD, apart[k].value)));
   arrput(parts, sum_by_guard(index, rest));

@@ -168,8 +168,10 @@ static Expr *any(Maker m, int depth)
   switch (choice(m, may_loop ? 14 : 8)) {
   case 0:
   case 1: return several(m, OP_ADD, depth);
-  case 2:
-  case 3: return several(m, OP_MUL, depth);
+  case 2: return several(m, OP_MUL, depth);
+  case 3:
+    return choice(m, 2) ? several(m, OP_MUL, depth)
+                        : expr_call(FN_TIMES, EXPRS(leaf(m), any(m, depth)));
   case 4: return expr_call1(functions[choice(m, 4)], any(m, depth));
   case 5: return expr_call(FN_LOG_ADD, EXPRS(any(m, depth), leaf(m)));
   case 6: return guarded_read(m, depth);

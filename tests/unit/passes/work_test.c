@@ -52,6 +52,15 @@ START_TEST(a_sum_that_is_linear_in_data_needs_no_loop)
 }
 END_TEST
 
+START_TEST(a_power_of_data_needs_no_loop)
+{
+  Expr *log_y = expr_call1(FN_LOG, expr_plus(at(b->y, b->i), 2));
+  Expr *term = expr_call2(FN_TIMES, at0(b->mu), log_y);
+  bench_values(b, b->mu)[0] = _i;
+  ck_assert_int_eq(work(returning(expr_sum(b->i, term)), AS_GRADIENT, FN_COUNT), GROUPS + COLUMNS);
+}
+END_TEST
+
 START_TEST(a_gathered_function_is_computed_once_for_each_group)
 {
   Expr *rate = expr_call1(FN_EXP, at1(b->a, at(b->g, b->i)));
@@ -205,6 +214,7 @@ Suite *test_suite(void)
   tcase_add_loop_test(tests, invariants_leave_their_loops, 0, 2);
   tcase_add_test(tests, what_depends_on_data_alone_is_precomputed);
   tcase_add_test(tests, a_sum_that_is_linear_in_data_needs_no_loop);
+  tcase_add_loop_test(tests, a_power_of_data_needs_no_loop, 0, 2);
   tcase_add_test(tests, a_gathered_function_is_computed_once_for_each_group);
   tcase_add_test(tests, a_value_that_skips_the_outer_loop_gets_a_table);
   tcase_add_loop_test(tests, sums_over_groups_become_one_scatter, 0, 2);
