@@ -376,7 +376,7 @@ bsm_move *bsm_block_new(const bsm_density *density, bsm_block_options options)
                    .centre = bsm_crew_doubles(crew, size),
                    .seats = BSM_NEW(crew->context, Seat *, crew->count)};
   if (options.mode)
-    bsm_metric_from_mode(block->metric, crew, options.mode);
+    bsm_metric_from_factor(block->metric, crew, options.mode->factor);
   for (bsm_int c = 0; c < crew->count; c++)
     block->seats[c] = new_seat(block, crew->chains[c]);
   describe(block);

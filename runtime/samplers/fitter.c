@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum { LANES = 8, EM_STEPS = 4, MOST_ADDITIONS = 4, MOST_DF = 2048 };
-static const double good_efficiency = 0.8, least_weight = 0.004;
+static const double good_efficiency = 0.8, normal_efficiency = 0.96, least_weight = 0.004;
 
 /* One component's sums over the sample, each in LANES parts. With r its share of a point, u the
  * point's weight within a Student-t, w its importance and c its coefficient, they are of: */
@@ -24,7 +24,9 @@ enum {
 
 struct bsm_fitter {
   bsm_int size;
-  const bsm_sample *sample;
+  const bsm_sample *sample; /* on the axes of the proposal in hand */
+  bsm_sample bent;
+  double *bent_strips, *bent_densities;
   bsm_proposal *trial;
   bsm_int room; /* components that these three can serve */
   double *sums, *whitened;
@@ -46,7 +48,9 @@ bsm_fitter *bsm_fitter_new(const bsm_proposal *proposal, bsm_int capacity)
       proposal->count + 7 < BSM_MOST_COMPONENTS ? proposal->count + 7 : BSM_MOST_COMPONENTS;
   bsm_fitter *fitter = BSM_NEW(crew->context, bsm_fitter, 1);
   *fitter = (bsm_fitter){.size = size,
-                         .trial = bsm_proposal_clone(proposal),
+                         .bent_strips = bsm_crew_doubles(crew, capacity * size),
+ .bent_densities = bsm_crew_doubles(crew, capacity),
+ .trial = bsm_proposal_clone(proposal),
                          .room = room,
                          .sums = bsm_crew_doubles(crew, room * sum_count(size) * LANES),
                          .whitened = bsm_crew_doubles(crew, room * size * BSM_STRIP),
@@ -287,7 +291,7 @@ static bool try_tails(bsm_fitter *fitter, bsm_int df, double stretch, double *be
       trial->components[k].factor[e] *= stretch;
   bsm_proposal_prepare(trial);
   /* A sample has few points in the tails, so it flatters light ones. */
-  return keep_if_better(fitter, df > proposal->df ? 0.01 : -0.01 * (1 - *best), best, proposal);
+  return keep_if_better(fitter, df > proposal->df ? 0.06 : -0.06, best, proposal);
 }
 
 static void tune_tails(bsm_fitter *fitter, double *best, bsm_proposal *proposal)
@@ -348,9 +352,43 @@ static double add_components(bsm_fitter *fitter, double effective, double *best,
   return flattery;
 }
 
+static void take_axes(bsm_fitter *fitter, const bsm_sample *sample, const bsm_proposal *proposal)
+{
+  fitter->sample = proposal->warped ? &fitter->bent : sample;
+  if (!proposal->warped)
+    return;
+  bsm_sample *bent = &fitter->bent;
+  *bent = *sample;
+  bent->strips = fitter->bent_strips;
+  bent->densities = fitter->bent_densities;
+  bsm_copy(sample->count * fitter->size, sample->strips, bent->strips);
+  bsm_copy(sample->count, sample->densities, bent->densities);
+  for (bsm_int first = 0; first < sample->count; first += BSM_STRIP)
+    bsm_proposal_bend(proposal, bsm_sample_strip(bent, first), bent->densities + first);
+}
+
+/* Warps are kept unless they do clear harm, since they mend tails that the sample hardly sees. */
+static bool try_warps(bsm_fitter *fitter, const bsm_sample *sample, double handicap, double *best,
+                      bsm_proposal *proposal)
+{
+  bsm_proposal *trial = fitter->trial;
+  bsm_proposal_copy(proposal, trial);
+  trial->warped = true;
+  for (bsm_int j = 0; j < fitter->size; j++)
+    trial->warps[j] = bsm_warp_fit((bsm_margin){sample->strips + j * BSM_STRIP, sample->weights,
+                                                fitter->size * BSM_STRIP, sample->count});
+  take_axes(fitter, sample, trial);
+  for (bsm_int step = 0; step < 2; step++)
+    em_step(fitter, trial, sample->weights, 0);
+  if (keep_if_better(fitter, handicap - 0.03, best, proposal))
+    return true;
+  take_axes(fitter, sample, proposal);
+  return false;
+}
+
 double bsm_fitter_improve(bsm_fitter *fitter, const bsm_sample *sample, bsm_proposal *proposal)
 {
-  fitter->sample = sample;
+  take_axes(fitter, sample, proposal);
   double best = bsm_tally_efficiency(&sample->tally);
   const double effective = best * (double)sample->count;
   const double needed = (double)(3 * fitter->size + 10);
@@ -371,6 +409,10 @@ double bsm_fitter_improve(bsm_fitter *fitter, const bsm_sample *sample, bsm_prop
   if (keep_if_better(fitter, 0, &best, proposal))
     flattery = fmin(0.9, parameters_of(fitter, proposal->count) *
                              (1 / effective - 1 / (double)sample->count));
+  const double more = (parameters_of(fitter, proposal->count) + 2 * (double)fitter->size) / effective;
+  if (proposal->unimodal && best < normal_efficiency && more < 0.5 &&
+      try_warps(fitter, sample, 1.5 * more - flattery, &best, proposal))
+    flattery = more;
   tune_tails(fitter, &best, proposal);
   const bsm_int count = proposal->count;
   flattery = fmax(flattery, add_components(fitter, effective, &best, proposal));

@@ -1,24 +1,33 @@
-/* The engine that draws from a fitted proposal. Each point is kept for a whole number of draws
- * whose mean is in proportion to its importance weight. That is a Markov chain with the posterior
- * as its limit (Sahu and Zhigljavsky 2003), and it wastes less than a Metropolis test would. */
+/* The engine that draws from a fitted proposal. The chain stays at each proposed point for a time
+ * in proportion to its importance weight, and a draw is taken at each whole time. That has the
+ * posterior as its limit (Sahu and Zhigljavsky 2003), and wastes less than a Metropolis test. */
 #include "samplers/engine.h"
 #include "samplers/fitter.h"
 #include "samplers/parabolas.h"
+#include "samplers/transitions.h"
 
-#include <math.h>
+enum { MOST_ROUNDS = 10, PARABOLA_POINTS = 32, STORING_COST = 600, LOCAL_TRIES = 4 };
+static const double good_efficiency = 0.8, least_efficiency = 0.12;
+static const double greatest_weight = 1e15;
+/* Local steps begin at stays of this length, and are always tried at those of the second. */
+static const double long_stay = 2, very_long_stay = 16;
 
-enum { MOST_ROUNDS = 10, PARABOLA_POINTS = 32, STORING_COST = 600 };
-static const double good_efficiency = 0.8, least_efficiency = 0.12, failing_efficiency = 0.05;
-static const double longest_stay = 1e15;
-
-/* A chain's strip of proposals. */
+/* A chain's point, and its strip of proposals. */
 typedef struct {
-  bsm_int next; /* the point to be tried next */
-  double stay;  /* how many more draws the one before it is kept for */
+  double weight, log_density;
+  double time_left; /* given the point, it is uniform over the point's stay */
+  bsm_int next;
   double log_densities[BSM_STRIP], weights[BSM_STRIP];
   bsm_tally tally;
-  double strip[];
+  _Alignas(64) double strip[]; /* and after it, the point */
 } Queue;
+
+typedef struct {
+  Queue *queue;
+  double *point;
+  bsm_walker *walker;
+  double *strip; /* for the density of one point */
+} Seat;
 
 typedef struct {
   bsm_engine engine;
@@ -26,74 +35,132 @@ typedef struct {
   bsm_proposal *proposal;
   bsm_sample *sample;
   double efficiency;
-  double rate;      /* draws for each proposal */
+  double rate;      /* the mean stay */
   bsm_int settling; /* draws to discard at the start */
-  Queue **queues;
+  Seat *seats;
 } Independence;
 
 static size_t queue_size(const Independence *self)
 {
-  return sizeof(Queue) + sizeof(double) * BSM_STRIP * (size_t)self->density->size;
+  return sizeof(Queue) + sizeof(double) * (BSM_STRIP + 1) * (size_t)self->density->size;
+}
+
+static double weight_of(const Independence *self, double log_density, double proposal_density)
+{
+  const double weight =
+      exp(log_density - self->sample->log_mass - self->proposal->log_unit) / proposal_density;
+  return weight < greatest_weight ? weight : greatest_weight;
 }
 
 static void refill(const Independence *self, bsm_chain *chain, Queue *queue)
 {
-  double *work = self->sample->work[chain->index];
-  const double log_scale = self->sample->log_mass + self->proposal->log_unit;
-  bsm_proposal_draw(self->proposal, &chain->rng, work, queue->strip);
-  bsm_proposal_density(self->proposal, queue->strip, work, queue->weights);
+  bsm_proposal_draw(self->proposal, &chain->rng, self->sample->work[chain->index], queue->strip,
+                    queue->weights);
   bsm_density_of_strip(self->density, chain, queue->strip, queue->log_densities);
-  for (bsm_int p = 0; p < BSM_STRIP; p++) {
-    const double weight = exp(queue->log_densities[p] - log_scale) / queue->weights[p];
-    queue->weights[p] = weight < longest_stay ? weight : longest_stay;
-  }
+  for (bsm_int p = 0; p < BSM_STRIP; p++)
+    queue->weights[p] = weight_of(self, queue->log_densities[p], queue->weights[p]);
   bsm_tally_add(&queue->tally, queue->weights, BSM_STRIP);
   queue->next = 0;
 }
 
-/* Returns how many proposals it took. */
-static int take_draw(const Independence *self, bsm_chain *chain, Queue *queue)
+/* Lets one unit of time pass. True if the chain is then at a new point. */
+static bool pass_time(const Independence *self, bsm_chain *chain, const Seat *seat)
 {
-  int tried = 0;
-  for (; queue->stay < 1; tried++) {
+  Queue *queue = seat->queue;
+  if (--queue->time_left > 0)
+    return false;
+  while (queue->time_left <= 0) {
     if (queue->next == BSM_STRIP)
       refill(self, chain, queue);
-    /* Its whole part rounds the mean stay up or down, without bias. */
-    queue->stay = self->rate * queue->weights[queue->next++] + bsm_rng_uniform(&chain->rng);
+    queue->time_left += self->rate * queue->weights[queue->next++];
   }
-  queue->stay--;
-  return tried;
+  queue->weight = queue->weights[queue->next - 1];
+  queue->log_density = queue->log_densities[queue->next - 1];
+  bsm_strip_get(self->density->size, queue->strip, queue->next - 1, seat->point);
+  return true;
+}
+
+static double chance_of_stepping(const Independence *self, double weight)
+{
+  const double stay = weight * (self->rate < 1 ? self->rate : 1);
+  return stay < very_long_stay ? (stay - long_stay) / (very_long_stay - long_stay) : 1;
+}
+
+static double weigh_point(const Independence *self, const Seat *seat, const bsm_point *point)
+{
+  double densities[BSM_STRIP], slopes[BSM_STRIP];
+  for (bsm_int p = 0; p < BSM_STRIP; p++)
+    slopes[p] = 1;
+  for (bsm_int e = 0; e < BSM_STRIP * self->density->size; e++)
+    seat->strip[e] = point->x[e / BSM_STRIP];
+  bsm_proposal_bend(self->proposal, seat->strip, slopes);
+  bsm_proposal_density(self->proposal, seat->strip, self->sample->work[seat->walker->chain->index],
+                       densities);
+  return weight_of(self, point->log_density, densities[0] / slopes[0]);
+}
+
+/* Where the proposal is too thin, short Hamiltonian moves lead back toward where it is not, and
+ * out to where it never goes. The chance of trying one depends on the weight, so a second test
+ * corrects for that. Where the proposal fits, they cost nothing. */
+static bool step_locally(const Independence *self, bsm_chain *chain, const Seat *seat)
+{
+  const bsm_int size = self->density->size;
+  Queue *queue = seat->queue;
+  bsm_point *here = &seat->walker->here;
+  bool moved = false, placed = false;
+  for (int k = 0; k < LOCAL_TRIES; k++) {
+    const double chance = chance_of_stepping(self, queue->weight);
+    if (bsm_rng_uniform(&chain->rng) > chance)
+      continue;
+    if (!placed) {
+      bsm_copy(size, seat->point, here->x);
+      here->log_density = bsm_density_at(self->density, chain, here->x, here->gradient);
+    }
+    placed = true;
+    const double step = 1.5 / sqrt(sqrt((double)size)) * exp2(-2.5 * bsm_rng_uniform(&chain->rng));
+    if (bsm_hmc_move(seat->walker, step, 1 + bsm_rng_below(&chain->rng, 2)).repeated)
+      continue;
+    const double weight = weigh_point(self, seat, here);
+    placed = bsm_rng_uniform(&chain->rng) * chance < chance_of_stepping(self, weight);
+    if (!placed)
+      continue;
+    queue->time_left *= weight / queue->weight;
+    queue->weight = weight;
+    queue->log_density = here->log_density;
+    bsm_copy(size, here->x, seat->point);
+    moved = true;
+  }
+  return moved;
 }
 
 static bsm_draw advance(bsm_engine *engine, bsm_chain *chain)
 {
   const Independence *self = (const Independence *)engine;
-  Queue *queue = self->queues[chain->index];
+  const Seat *seat = &self->seats[chain->index];
+  const bsm_int before = chain->evaluations;
+  bool moved = false, disturbed = false;
   /* The first stays are too short on average, since none was under way at the start. */
-  const bool first = queue->tally.count == 0;
-  for (bsm_int k = first ? self->settling : 0; k > 0; k--)
-    take_draw(self, chain, queue);
-  const int tried = take_draw(self, chain, queue);
-  const bool moved = first || tried > 0;
-  if (moved || engine->restores) {
-    double *x = self->sample->work[chain->index];
-    bsm_strip_get(self->density->size, queue->strip, queue->next - 1, x);
-    bsm_density_write(self->density, chain, x);
+  for (bsm_int k = seat->queue->tally.count == 0 ? self->settling : 0; k >= 0; k--) {
+    moved |= pass_time(self, chain, seat);
+    disturbed = chance_of_stepping(self, seat->queue->weight) > 0;
+    moved |= disturbed && step_locally(self, chain, seat);
   }
+  if (moved || disturbed || engine->restores)
+    bsm_density_write(self->density, chain, seat->point);
   if (engine->restores)
     bsm_density_restore(self->density, chain);
-  return (bsm_draw){.log_density = queue->log_densities[queue->next - 1],
+  return (bsm_draw){.log_density = seat->queue->log_density,
                     .acceptance = moved,
-                    .evaluations = tried,
+                    .evaluations = (int)(chain->evaluations - before),
                     .repeated = !moved && !engine->restores};
 }
 
 static void carry(bsm_engine *engine, bsm_chain *chain, bsm_parcel *parcel)
 {
   const Independence *self = (const Independence *)engine;
-  Queue *queue = self->queues[chain->index];
+  Queue *queue = self->seats[chain->index].queue;
   bsm_parcel_carry(parcel, queue, queue_size(self));
-  if (queue->next < 1 || queue->next > BSM_STRIP)
+  if (queue->next < 1 || queue->next > BSM_STRIP || !(queue->time_left >= 0))
     *queue = (Queue){.next = BSM_STRIP};
 }
 
@@ -102,12 +169,8 @@ static const char *find_fault(bsm_engine *engine)
   const Independence *self = (const Independence *)engine;
   bsm_tally tally = {0};
   for (bsm_int c = 0; c < self->density->crew->count; c++)
-    bsm_tally_merge(&tally, &self->queues[c]->tally);
-  if (bsm_tally_is_heavy(&tally))
-    return "the weights of its proposals have a heavy tail";
-  if (tally.count > 0 && bsm_tally_efficiency(&tally) < failing_efficiency)
-    return "a few of its proposals have most of the weight";
-  return NULL;
+    bsm_tally_merge(&tally, &self->seats[c].queue->tally);
+  return bsm_tally_is_heavy(&tally) ? "the weights of its proposals have a heavy tail" : NULL;
 }
 
 /* ---- Warm-up ---- */
@@ -210,6 +273,23 @@ static void choose_rate(Independence *self, const bsm_sampler_settings *settings
   self->engine.cost = proposing / self->rate + keeping;
 }
 
+static void make_seats(Independence *self, const bsm_modes *modes)
+{
+  const bsm_density *density = self->density;
+  const bsm_crew *crew = density->crew;
+  bsm_metric *metric = bsm_metric_new(density);
+  bsm_metric_from_factor(metric, crew, modes->list->converged ? modes->list->factor
+ : self->proposal->components->factor);
+  self->seats = BSM_NEW(crew->context, Seat, crew->count);
+  for (bsm_int c = 0; c < crew->count; c++) {
+    Queue *queue = bsm_crew_bytes(crew, queue_size(self));
+    queue->next = BSM_STRIP;
+    self->seats[c] = (Seat){queue, queue->strip + BSM_STRIP * density->size,
+                            bsm_walker_new(density, metric, crew->chains[c]),
+                            bsm_crew_doubles(crew, BSM_STRIP * density->size)};
+  }
+}
+
 bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char **reason)
 {
   const bsm_crew *crew = survey->density->crew;
@@ -228,11 +308,7 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
     return NULL;
   }
   choose_rate(self, survey->settings);
-  self->queues = BSM_NEW(crew->context, Queue *, crew->count);
-  for (bsm_int c = 0; c < crew->count; c++) {
-    self->queues[c] = bsm_crew_bytes(crew, queue_size(self));
-    self->queues[c]->next = BSM_STRIP;
-  }
+  make_seats(self, survey->modes);
   self->engine.description = bsm_format(
       crew->context,
       "independent proposals for %lld coordinate%s, from %lld Student-t densit%s, %d%% efficient",

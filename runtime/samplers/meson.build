@@ -24,5 +24,6 @@ runtime_sources += files(
   'sweep.c',
   'transitions.c',
   'warm_up.c',
+  'warp.c',
   'weights.c',
 )

@@ -58,10 +58,10 @@ static void times(bsm_int rows, bsm_int columns, bsm_int inner, const double *a,
                   columns);
 }
 
-void bsm_metric_from_mode(bsm_metric *metric, const bsm_crew *crew, const bsm_mode *mode)
+void bsm_metric_from_factor(bsm_metric *metric, const bsm_crew *crew, const double *factor)
 {
   const bsm_int size = metric->size;
-  const double *covariance = times_transpose(crew, size, size, size, mode->factor, mode->factor);
+  const double *covariance = times_transpose(crew, size, size, size, factor, factor);
   for (bsm_int i = 0; i < size; i++)
     metric->scales[i] = sqrt(covariance[i * size + i]);
   for (bsm_int i = 0; i < size; i++)

@@ -14,7 +14,8 @@ typedef struct {
 } bsm_metric;
 
 bsm_metric *bsm_metric_new(const bsm_density *density); /* the identity */
-void bsm_metric_from_mode(bsm_metric *metric, const bsm_crew *crew, const bsm_mode *mode);
+/* From the Cholesky factor of a covariance of at most BSM_LAPLACE_SIZE rows. */
+void bsm_metric_from_factor(bsm_metric *metric, const bsm_crew *crew, const double *factor);
 
 typedef struct {
   bsm_int count;

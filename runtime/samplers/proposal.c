@@ -36,6 +36,8 @@ bsm_proposal *bsm_proposal_new(const bsm_modes *modes)
   proposal->size = density->size;
   proposal->df = 8 + 4 * density->size;
   proposal->tail_share = first_tail_share;
+  proposal->unimodal = modes->count == 1;
+  proposal->warps = BSM_NEW(density->crew->context, bsm_warp, density->size);
   for (const bsm_mode *mode = modes->list; mode < modes->list + modes->count; mode++) {
     const double weight = fmax(least_mode_weight, exp(mode->log_mass - modes->list->log_mass));
     bsm_proposal_add(proposal, &(bsm_component){weight, mode->peak.x, mode->factor, 0, 0});
@@ -49,6 +51,9 @@ void bsm_proposal_copy(const bsm_proposal *from, bsm_proposal *to)
   to->count = 0;
   to->df = from->df;
   to->tail_share = from->tail_share;
+  to->unimodal = from->unimodal;
+  to->warped = from->warped;
+  memcpy(to->warps, from->warps, sizeof(bsm_warp) * (size_t)from->size);
   for (bsm_int k = 0; k < from->count; k++)
     bsm_proposal_add(to, &from->components[k]);
   bsm_proposal_prepare(to);
@@ -59,6 +64,7 @@ bsm_proposal *bsm_proposal_clone(const bsm_proposal *proposal)
   bsm_proposal *clone = BSM_NEW(proposal->crew->context, bsm_proposal, 1);
   clone->crew = proposal->crew;
   clone->size = proposal->size;
+  clone->warps = BSM_NEW(proposal->crew->context, bsm_warp, proposal->size);
   bsm_proposal_copy(proposal, clone);
   return clone;
 }
@@ -105,7 +111,7 @@ BSM_KERNEL static void colour(bsm_int size, const bsm_component *component,
   }
 }
 
-void bsm_proposal_draw(const bsm_proposal *proposal, bsm_rng *rng, double *work, double *strip)
+void bsm_proposal_draw(const bsm_proposal *proposal, bsm_rng *rng, double *work, double *strip, double *densities)
 {
   double scales[BSM_MOST_COMPONENTS][BSM_STRIP];
   bsm_clear(proposal->count * BSM_STRIP, scales[0]);
@@ -124,6 +130,15 @@ void bsm_proposal_draw(const bsm_proposal *proposal, bsm_rng *rng, double *work,
   bsm_clear(proposal->size * BSM_STRIP, strip);
   for (bsm_int k = 0; k < proposal->count; k++)
     colour(proposal->size, &proposal->components[k], scales[k], work, strip);
+  bsm_proposal_density(proposal, strip, work, densities);
+  for (bsm_int j = 0; proposal->warped && j < proposal->size; j++)
+    bsm_warp_unbend(&proposal->warps[j], strip + j * BSM_STRIP, densities);
+}
+
+void bsm_proposal_bend(const bsm_proposal *proposal, double *strip, double *densities)
+{
+  for (bsm_int j = 0; proposal->warped && j < proposal->size; j++)
+    bsm_warp_bend(&proposal->warps[j], strip + j * BSM_STRIP, densities);
 }
 
 /* height * (1 + distance / df)^(-(df + size) / 2), by repeated squaring. */

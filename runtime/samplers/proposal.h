@@ -4,6 +4,7 @@
 #define BSM_PROPOSAL_H
 
 #include "samplers/modes.h"
+#include "samplers/warp.h"
 
 enum { BSM_MOST_COMPONENTS = BSM_MOST_MODES + 8 };
 
@@ -19,6 +20,8 @@ typedef struct {
   bsm_component components[BSM_MOST_COMPONENTS];
   bsm_int df;
   double tail_share;
+  bool unimodal, warped;
+  bsm_warp *warps; /* if it is warped: the components lie on these bent axes */
   double log_unit; /* its densities are given as multiples of exp(log_unit) */
 } bsm_proposal;
 
@@ -31,8 +34,13 @@ bsm_component *bsm_proposal_add(bsm_proposal *proposal, const bsm_component *lik
 /* Call it after any change. */
 void bsm_proposal_prepare(bsm_proposal *proposal);
 
-/* Each of these takes `work`, with room for a strip. */
-void bsm_proposal_draw(const bsm_proposal *proposal, bsm_rng *rng, double *work, double *strip);
+/* A strip of points, with their densities. `work` has room for a strip. */
+void bsm_proposal_draw(const bsm_proposal *proposal, bsm_rng *rng, double *work, double *strip,
+                       double *densities);
+
+/* Puts a strip on the bent axes, and keeps densities of its points true to them. */
+void bsm_proposal_bend(const bsm_proposal *proposal, double *strip, double *densities);
+/* Of a strip on the bent axes. */
 void bsm_proposal_density(const bsm_proposal *proposal, const double *strip, double *work,
                           double *densities);
 

@@ -6,8 +6,8 @@
 enum { TAIL_COUNT = 20, LOWEST_TAIL_OCTAVE = 2 };
 /* Vehtari et al. (2024), "Pareto smoothed importance sampling". */
 static const double heaviest_shape = 0.7;
-/* The shape of a tail that ends below this says nothing. */
-static const double harmless_weight = 40;
+/* The shape of a tail that ends below this weight, or share of all, does no harm. */
+static const double harmless_weight = 40, harmless_share = 0.05;
 
 void bsm_tally_add(bsm_tally *tally, const double *weights, bsm_int count)
 {
@@ -47,7 +47,7 @@ bool bsm_tally_is_heavy(const bsm_tally *tally)
     excess += count;
     count += tally->octaves[k];
   }
-  return tally->largest > harmless_weight && excess > (excess + count) * exp2(-1 / heaviest_shape);
+  return tally->largest > fmax(harmless_weight, harmless_share * tally->count) && excess > (excess + count) * exp2(-1 / heaviest_shape);
 }
 
 bsm_sample *bsm_sample_new(const bsm_density *density, bsm_int capacity)
@@ -79,8 +79,7 @@ static void draw_share(void *shared, bsm_chain *chain)
   for (bsm_int first = chain->index * BSM_STRIP;
        first < sample->count && !bsm_crew_interrupted(crew); first += crew->count * BSM_STRIP) {
     double *strip = bsm_sample_strip(sample, first);
-    bsm_proposal_draw(round->proposal, &chain->rng, work, strip);
-    bsm_proposal_density(round->proposal, strip, work, sample->densities + first);
+    bsm_proposal_draw(round->proposal, &chain->rng, work, strip, sample->densities + first);
     bsm_density_of_strip(sample->density, chain, strip, sample->log_densities + first);
   }
 }
