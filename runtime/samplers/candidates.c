@@ -2,8 +2,8 @@
  * patience in counted work. */
 #include "samplers/candidates.h"
 
-enum { MOST_PROPOSED = 48, FEWEST_STEPS = 500 };
-static const double gibbs_yield = 0.02, hmc_yield = 0.01, nuts_yield = 0.001;
+enum { MOST_PROPOSED = 48, MOST_REFITTED = 12, FEWEST_STEPS = 500 };
+static const double proposal_yield = 0.05, gibbs_yield = 0.02, hmc_yield = 0.01, nuts_yield = 0.001;
 /* The last candidate gets this many steps in each chain, or these operations, to show progress. */
 static const double patient_steps = 200000, patient_cost = 3e10;
 static const double split_rhat = 1.1;
@@ -35,8 +35,10 @@ static void rank_automatically(bsm_candidates *candidates, const bsm_density *de
   const bool exact_sweep = crew->plain && !has_update_of_kind(crew->plan, BSM_COUPLED) &&
                            !has_update_of_kind(crew->plan, BSM_ELEMENTWISE);
   if (proposable) {
-    add(candidates, (bsm_candidate){.kind = BSM_PROPOSALS, .least_yield = hmc_yield});
-    add(candidates, (bsm_candidate){.kind = BSM_REFITTED_PROPOSALS, .least_yield = hmc_yield});
+    add(candidates, (bsm_candidate){.kind = BSM_PROPOSALS, .least_yield = proposal_yield});
+    if (density->size <= MOST_REFITTED)
+      add(candidates,
+          (bsm_candidate){.kind = BSM_REFITTED_PROPOSALS, .least_yield = proposal_yield});
   }
   /* With few coordinates, the joint move is as cheap as a sweep and has shed its correlations. */
   if (exact_sweep && (density->size > MOST_PROPOSED || crew->plan->mixture_count > 0))

@@ -9,7 +9,9 @@
 #include <math.h>
 
 enum { LANES = 8, EM_STEPS = 4, MOST_ADDITIONS = 4, MOST_DF = 2048 };
-static const double good_efficiency = 0.8, normal_efficiency = 0.96, least_weight = 0.004;
+static const double good_efficiency = 0.8, material_skewness = 0.2, least_weight = 0.004;
+/* Where the posterior is nearly normal and costly to score, little is spent on the tails. */
+static const double thrifty_efficiency = 0.88, thrifty_cost = 30000, thrifty_tail_share = 0.015;
 
 /* One component's sums over the sample, each in LANES parts. With r its share of a point, u the
  * point's weight within a Student-t, w its importance and c its coefficient, they are of: */
@@ -28,6 +30,9 @@ struct bsm_fitter {
   bsm_sample bent;
   double *bent_strips, *bent_densities;
   bsm_proposal *trial;
+  /* The share of efficiency that heavier tails may cost. A sample has few points in the tails, so
+   * it flatters light ones; and the tail ESS suffers most from what it misses. */
+  double caution;
   bsm_int room; /* components that these three can serve */
   double *sums, *whitened;
   bsm_terms *terms;
@@ -49,8 +54,8 @@ bsm_fitter *bsm_fitter_new(const bsm_proposal *proposal, bsm_int capacity)
   bsm_fitter *fitter = BSM_NEW(crew->context, bsm_fitter, 1);
   *fitter = (bsm_fitter){.size = size,
                          .bent_strips = bsm_crew_doubles(crew, capacity * size),
- .bent_densities = bsm_crew_doubles(crew, capacity),
- .trial = bsm_proposal_clone(proposal),
+                         .bent_densities = bsm_crew_doubles(crew, capacity),
+                         .trial = bsm_proposal_clone(proposal),
                          .room = room,
                          .sums = bsm_crew_doubles(crew, room * sum_count(size) * LANES),
                          .whitened = bsm_crew_doubles(crew, room * size * BSM_STRIP),
@@ -290,8 +295,8 @@ static bool try_tails(bsm_fitter *fitter, bsm_int df, double stretch, double *be
     for (bsm_int e = 0; e < fitter->size * fitter->size; e++)
       trial->components[k].factor[e] *= stretch;
   bsm_proposal_prepare(trial);
-  /* A sample has few points in the tails, so it flatters light ones. */
-  return keep_if_better(fitter, df > proposal->df ? 0.06 : -0.06, best, proposal);
+  return keep_if_better(fitter, df > proposal->df ? fitter->caution : -fitter->caution, best,
+                        proposal);
 }
 
 static void tune_tails(bsm_fitter *fitter, double *best, bsm_proposal *proposal)
@@ -367,6 +372,23 @@ static void take_axes(bsm_fitter *fitter, const bsm_sample *sample, const bsm_pr
     bsm_proposal_bend(proposal, bsm_sample_strip(bent, first), bent->densities + first);
 }
 
+static bsm_margin margin_of(const bsm_sample *sample, bsm_int axis)
+{
+  return (bsm_margin){sample->strips + axis * BSM_STRIP, sample->weights,
+                      sample->density->size * BSM_STRIP, sample->count};
+}
+
+/* Whether any axis has a skewness that is both material and beyond the sample's noise. */
+static bool is_skewed(const bsm_fitter *fitter, const bsm_sample *sample)
+{
+  const double effective = bsm_tally_efficiency(&sample->tally) * (double)sample->count;
+  const double least = fmax(material_skewness, 2.5 * sqrt(6 / effective));
+  for (bsm_int j = 0; j < fitter->size; j++)
+    if (fabs(bsm_margin_moments(margin_of(sample, j)).skewness) > least)
+      return true;
+  return false;
+}
+
 /* Warps are kept unless they do clear harm, since they mend tails that the sample hardly sees. */
 static bool try_warps(bsm_fitter *fitter, const bsm_sample *sample, double handicap, double *best,
                       bsm_proposal *proposal)
@@ -375,8 +397,7 @@ static bool try_warps(bsm_fitter *fitter, const bsm_sample *sample, double handi
   bsm_proposal_copy(proposal, trial);
   trial->warped = true;
   for (bsm_int j = 0; j < fitter->size; j++)
-    trial->warps[j] = bsm_warp_fit((bsm_margin){sample->strips + j * BSM_STRIP, sample->weights,
-                                                fitter->size * BSM_STRIP, sample->count});
+    trial->warps[j] = bsm_warp_fit(margin_of(sample, j));
   take_axes(fitter, sample, trial);
   for (bsm_int step = 0; step < 2; step++)
     em_step(fitter, trial, sample->weights, 0);
@@ -409,10 +430,19 @@ double bsm_fitter_improve(bsm_fitter *fitter, const bsm_sample *sample, bsm_prop
   if (keep_if_better(fitter, 0, &best, proposal))
     flattery = fmin(0.9, parameters_of(fitter, proposal->count) *
                              (1 / effective - 1 / (double)sample->count));
-  const double more = (parameters_of(fitter, proposal->count) + 2 * (double)fitter->size) / effective;
-  if (proposal->unimodal && best < normal_efficiency && more < 0.5 &&
+  const double more =
+      (parameters_of(fitter, proposal->count) + 2 * (double)fitter->size) / effective;
+  if (proposal->unimodal && more < 0.5 && (best < good_efficiency || is_skewed(fitter, sample)) &&
       try_warps(fitter, sample, 1.5 * more - flattery, &best, proposal))
     flattery = more;
+  const bool thrifty =
+      !proposal->warped && best > thrifty_efficiency && sample->density->cost > thrifty_cost;
+  fitter->caution = thrifty ? 0.005 : 0.07;
+  if (thrifty && proposal->tail_share > thrifty_tail_share) {
+    proposal->tail_share = thrifty_tail_share;
+    bsm_proposal_prepare(proposal);
+    best = forecast(fitter, proposal);
+  }
   tune_tails(fitter, &best, proposal);
   const bsm_int count = proposal->count;
   flattery = fmax(flattery, add_components(fitter, effective, &best, proposal));

@@ -7,7 +7,7 @@
 #include "samplers/transitions.h"
 
 enum { MOST_ROUNDS = 10, PARABOLA_POINTS = 32, STORING_COST = 600, LOCAL_TRIES = 4 };
-static const double good_efficiency = 0.8, least_efficiency = 0.12;
+static const double good_efficiency = 0.8;
 static const double greatest_weight = 1e15;
 /* Local steps begin at stays of this length, and are always tried at those of the second. */
 static const double long_stay = 2, very_long_stay = 16;
@@ -227,8 +227,10 @@ static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort)
     const double forecast = bsm_fitter_improve(fitter, self->sample, self->proposal);
     count = 3 * count < most ? 3 * count : most;
     const double saving = goal / forecast - goal / 0.9;
-    if (effective > 150 * (double)effort && saving < 1.5 * (double)count &&
-        !bsm_tally_is_heavy(&self->sample->tally)) {
+    /* A posterior that is far from normal shows its tails only to a larger sample. */
+    const bool normal = !self->proposal->warped && self->efficiency > good_efficiency;
+    const bool informed = effective > (normal ? 150 : 450) * (double)effort;
+    if (informed && saving < 1.5 * (double)count && !bsm_tally_is_heavy(&self->sample->tally)) {
       self->efficiency = forecast;
       return;
     }
@@ -255,7 +257,7 @@ static double cost_of_keeping(const Independence *self, const double *wanted)
 static void choose_rate(Independence *self, const bsm_sampler_settings *settings)
 {
   const double keeping = cost_of_keeping(self, settings->wanted);
-  const double proposing = self->density->cost / 2 + STORING_COST;
+  const double proposing = self->density->cost / 4 + STORING_COST;
   double least = INFINITY;
   for (int k = -8; k <= 2; k++) {
     const double rate = exp2(k / 2.0);
@@ -278,8 +280,9 @@ static void make_seats(Independence *self, const bsm_modes *modes)
   const bsm_density *density = self->density;
   const bsm_crew *crew = density->crew;
   bsm_metric *metric = bsm_metric_new(density);
-  bsm_metric_from_factor(metric, crew, modes->list->converged ? modes->list->factor
- : self->proposal->components->factor);
+  bsm_metric_from_factor(metric, crew,
+                         modes->list->converged ? modes->list->factor
+                                                : self->proposal->components->factor);
   self->seats = BSM_NEW(crew->context, Seat, crew->count);
   for (bsm_int c = 0; c < crew->count; c++) {
     Queue *queue = bsm_crew_bytes(crew, queue_size(self));
@@ -302,6 +305,8 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
                    .carry = carry,
                    .find_fault = find_fault};
   fit_proposal(self, survey, effort);
+  /* With many coordinates, uneven weights mean that worse ones are waiting. */
+  const double least_efficiency = fmin(0.6, 0.05 + 0.025 * (double)self->density->size);
   if (self->efficiency < least_efficiency || bsm_tally_is_heavy(&self->sample->tally) ||
       bsm_crew_interrupted(crew)) {
     *reason = "no proposal fits the posterior well enough";

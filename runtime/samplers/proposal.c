@@ -111,7 +111,8 @@ BSM_KERNEL static void colour(bsm_int size, const bsm_component *component,
   }
 }
 
-void bsm_proposal_draw(const bsm_proposal *proposal, bsm_rng *rng, double *work, double *strip, double *densities)
+void bsm_proposal_draw(const bsm_proposal *proposal, bsm_rng *rng, double *work, double *strip,
+                       double *densities)
 {
   double scales[BSM_MOST_COMPONENTS][BSM_STRIP];
   bsm_clear(proposal->count * BSM_STRIP, scales[0]);

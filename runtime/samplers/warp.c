@@ -89,8 +89,7 @@ BSM_KERNEL static void sum_scores(bsm_warp warp, bsm_margin margin, double *mean
     }
 }
 
-/* From the first three moments. A small bend of c and -c gives a skewness of 6 c. */
-static bsm_warp guess(bsm_margin margin)
+bsm_moments bsm_margin_moments(bsm_margin margin)
 {
   double mean = 0, variance = 0, third = 0;
   for (int pass = 0; pass < 2; pass++) {
@@ -106,13 +105,21 @@ static bsm_warp guess(bsm_margin margin)
     mean = centre + mean / (double)margin.count;
   }
   const double sd = sqrt(variance / (double)margin.count);
-  const double c = fmax(-0.25, fmin(0.25, third / variance / sd / 6));
-  return (bsm_warp){mean - c * sd, sd * (1 - fabs(c)), {c > 0 ? -c / 2 : -c, c > 0 ? c : c / 2}};
+  return (bsm_moments){mean, sd, third / variance / sd};
+}
+
+/* Small bends of -c and c give a skewness of about 6 c. */
+static bsm_warp guess(bsm_moments moments)
+{
+  const double c = fmax(-0.25, fmin(0.25, moments.skewness / 6));
+  return (bsm_warp){moments.mean - c * moments.sd,
+                    moments.sd * (1 - fabs(c)),
+                    {c > 0 ? -c / 2 : -c, c > 0 ? c : c / 2}};
 }
 
 bsm_warp bsm_warp_fit(bsm_margin margin)
 {
-  bsm_warp warp = guess(margin);
+  bsm_warp warp = guess(bsm_margin_moments(margin));
   for (int k = 0; k < STEPS; k++) {
     double step[PARAMETERS] = {0}, information[PARAMETERS * PARAMETERS] = {0};
     sum_scores(warp, margin, step, information);

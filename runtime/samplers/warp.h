@@ -23,6 +23,11 @@ typedef struct {
   bsm_int stride, count;
 } bsm_margin;
 
+typedef struct {
+  double mean, sd, skewness;
+} bsm_moments;
+
+bsm_moments bsm_margin_moments(bsm_margin margin);
 bsm_warp bsm_warp_fit(bsm_margin margin);
 
 #endif

@@ -47,7 +47,8 @@ bool bsm_tally_is_heavy(const bsm_tally *tally)
     excess += count;
     count += tally->octaves[k];
   }
-  return tally->largest > fmax(harmless_weight, harmless_share * tally->count) && excess > (excess + count) * exp2(-1 / heaviest_shape);
+  return tally->largest > fmax(harmless_weight, harmless_share * tally->count) &&
+         excess > (excess + count) * exp2(-1 / heaviest_shape);
 }
 
 bsm_sample *bsm_sample_new(const bsm_density *density, bsm_int capacity)
