@@ -98,7 +98,7 @@ static const char *deferral_of(Lowering *l, Expr *e)
     return NULL;
   switch (e->function) {
   case FN_LOG: return "bsm_logs_add";
-  case FN_LOG1P: return range_nonnegative(e->args[0]) ? "bsm_log1ps_add" : NULL;
+  case FN_LOG1P: return range_of(e->args[0]).lo >= 0 ? "bsm_log1ps_add" : NULL;
   case FN_SOFTPLUS: return "bsm_log1ps_add_softplus";
   case FN_LOG_ADD: return "bsm_log1ps_add_log_add";
   default: return NULL;
