@@ -5,6 +5,17 @@
 #include "algebra/range.h"
 #include "algebra/substitute.h"
 
+/* What one traversal has noted of each node. Its memory serves the next traversal too. */
+typedef struct Notes {
+  struct Notes *next; /* among the idle */
+  int64_t traversal;
+  struct Note {
+    int64_t traversal;
+    Expr *value;
+  } * by_id;
+  int capacity;
+} Notes;
+
 typedef struct Graph {
   Expr **table; /* open addressing; the capacity is a power of two */
   size_t capacity;
@@ -18,6 +29,7 @@ typedef struct Graph {
     Range value;
   } * ranges;
   ExprMap *simplified;
+  Notes *idle_notes;
 } Graph;
 
 Graph *graph_current(void);

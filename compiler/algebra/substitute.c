@@ -1,18 +1,52 @@
 /* Traversal, and substitution that avoids capture. */
 #include "algebra/substitute.h"
 
+#include "algebra/graph.h"
+
+static Notes *notes_take(void)
+{
+  Graph *graph = graph_current();
+  Notes *notes = graph->idle_notes ? graph->idle_notes : NEW(Notes, 0);
+  graph->idle_notes = notes->next;
+  notes->traversal++;
+  return notes;
+}
+
+static void notes_return(Notes *notes)
+{
+  Graph *graph = graph_current();
+  notes->next = graph->idle_notes;
+  graph->idle_notes = notes;
+}
+
+static Expr *noted(const Notes *notes, const Expr *e)
+{
+  const bool is_noted =
+      e->id < notes->capacity && notes->by_id[e->id].traversal == notes->traversal;
+  return is_noted ? notes->by_id[e->id].value : NULL;
+}
+
+static void note(Notes *notes, const Expr *e, Expr *value)
+{
+  if (e->id >= notes->capacity) {
+    notes->capacity = 2 * (e->id + 1);
+    notes->by_id = session_realloc(notes->by_id, (size_t)notes->capacity * sizeof *notes->by_id);
+  }
+  notes->by_id[e->id] = (struct Note){notes->traversal, value};
+}
+
 typedef struct {
   bool (*visit)(Expr *e, void *context);
   void *context;
-  ExprMap *seen;
+  Notes *seen;
 } Walk;
 
 static void walk(Walk *w, Expr *e)
 {
   if (e->args) {
-    if (hmgeti(w->seen, e) >= 0)
+    if (noted(w->seen, e))
       return;
-    hmput(w->seen, e, e);
+    note(w->seen, e, e);
   }
   if (!w->visit(e, w->context))
     return;
@@ -26,7 +60,9 @@ static void walk(Walk *w, Expr *e)
 
 void expr_walk(Expr *e, bool (*visit)(Expr *e, void *context), void *context)
 {
-  walk(&(Walk){visit, context, NULL}, e);
+  Walk w = {visit, context, notes_take()};
+  walk(&w, e);
+  notes_return(w.seen);
 }
 
 /* The binder `like`, over another index. */
@@ -48,12 +84,12 @@ static Index *index_moved(Expr *binder, Expr *lo, Expr *hi, Expr **avoid)
 typedef struct {
   Expr *(*change)(Expr *e, void *context);
   void *context;
-  ExprMap *done;
+  Notes *done;
 } Transform;
 
 static Expr *transform(Transform *t, Expr *e)
 {
-  Expr *result = hmget(t->done, e);
+  Expr *result = noted(t->done, e);
   if (result)
     return result;
   Expr *like = e;
@@ -74,13 +110,16 @@ static Expr *transform(Transform *t, Expr *e)
     arrput(args, changed);
   }
   result = t->change(same ? like : expr_remake(like, args), t->context);
-  hmput(t->done, e, result);
+  note(t->done, e, result);
   return result;
 }
 
 Expr *expr_transform(Expr *e, Expr *(*change)(Expr *e, void *context), void *context)
 {
-  return transform(&(Transform){change, context, NULL}, e);
+  Transform t = {change, context, notes_take()};
+  Expr *result = transform(&t, e);
+  notes_return(t.done);
+  return result;
 }
 
 typedef struct {

@@ -23,18 +23,10 @@ static bool visit_read(Expr *e, void *context)
   return e->reads != 0;
 }
 
-/* A shallow expression is walked as a tree, which takes no memory. */
 static void visit_reads(Visitor *v, Expr *e)
 {
-  enum { SHALLOW = 6 };
-  if (e && e->depth > SHALLOW) {
+  if (e)
     expr_walk(e, visit_read, v);
-  } else if (e && visit_read(e, v)) {
-    visit_reads(v, e->index ? e->index->lo : NULL);
-    visit_reads(v, e->index ? e->index->hi : NULL);
-    each (arg, e->args)
-      visit_reads(v, *arg);
-  }
 }
 
 void effects_visit(const Step *step, void (*visit)(Expr *ref, int use, void *context),
