@@ -71,10 +71,10 @@ static void write_number(char *cell, double value, int last)
   }
   const int first = (int)floor(log10(fabs(value)));
   last = last < first - 15 ? first - 15 : last;
-  if (first < 12 && last < 6 && (last >= -6 || first >= -3) && first >= last - 1)
-    snprintf(cell, CELL_SIZE, "%.*f", last < 0 ? -last : 0, value);
-  else if (first < last - 1 && last < 6 && last >= -6)
+  if (fabs(value) < exp10(last) / 2 && last >= -6 && last < 6)
     snprintf(cell, CELL_SIZE, "%.*f", last < 0 ? -last : 0, 0.0);
+  else if (first < 12 && last < 6 && (last >= -6 || first >= -3))
+    snprintf(cell, CELL_SIZE, "%.*f", last < 0 ? -last : 0, value);
   else
     snprintf(cell, CELL_SIZE, "%.*e", first > last ? first - last : 0, value);
 }
@@ -88,7 +88,9 @@ static int last_digit(double error)
 
 static void fill_cells(Row *row, const bsm_series *series, const bsm_summary *s)
 {
-  if (s->sd == 0 || isinf(s->mean)) {
+  if (series->exact)
+    snprintf(row->cells[MCSE], CELL_SIZE, "exact");
+  if (s->sd == 0 || isinf(s->sd) || isinf(s->mean)) {
     const double values[] = {s->mean, s->sd, s->lower, s->median, s->upper};
     for (int cell = MEAN; cell <= UPPER; cell++)
       if (!isnan(values[cell]))
@@ -105,10 +107,8 @@ static void fill_cells(Row *row, const bsm_series *series, const bsm_summary *s)
     const bool whole = series->type != BSM_REAL && points[k] == floor(points[k]);
     write_number(row->cells[LOWER + k], points[k], whole ? 0 : last_digit(share * spread));
   }
-  if (series->exact) {
-    snprintf(row->cells[MCSE], CELL_SIZE, "exact");
+  if (series->exact)
     return;
-  }
   if (isnan(s->mean))
     snprintf(row->cells[MEAN], CELL_SIZE, "nan");
   write_number(row->cells[MCSE], s->mcse, last_digit(s->mcse) - 1);

@@ -206,8 +206,11 @@ static bsm_check check_all(bsm_run *run)
 static void conclude(bsm_run *run, bsm_ending ending, bsm_check check, bsm_verdict verdict,
                      const char *message)
 {
-  if (!check.complete)
+  if (!check.complete) {
+    const bool hopeless = check.hopeless;
     check = check_all(run);
+    check.hopeless = hopeless;
+  }
   bsm_recorder_summarise(run->recorder);
   run->record.ending = ending;
   bsm_judge(run, &check, verdict, message);

@@ -86,7 +86,7 @@ static void judge_mixing(bsm_run *run, const bsm_check *check)
   const bsm_worst goal = {run->schedule.ess, BSM_RHAT_GOAL};
   if (goal.ess > 0 && check->met)
     return;
-  if (goal.ess > 0 && run->record.ending == BSM_FINISHED && bsm_shortfall(check->worst, goal) > 1) {
+  if (check->hopeless) {
     warn(run, DOUBT, "after %" PRId64 " draws in each chain, the goal is out of reach for %s",
          length, list_short(run, goal));
     warn(run, DOUBT, "%s", likely_cause(run, check));

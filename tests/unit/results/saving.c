@@ -233,6 +233,7 @@ static void the_table_lines_up(bsm_context *context)
   results->series[0].summaries[0] = summary;
   results->series[2].summaries[0] = (bsm_summary){
       2.7603e-8, 6.57e-9, -1.5e-8, 2.75e-8, 4.1e-8, 4.6e-11, 20400, 19000, 1, 19000, {0}};
+  results->series[3].summaries[0].mean = -0.0004;
   char text[8192] = "";
   FILE *file = fmemopen(text, sizeof text, "w");
   bsm_write_table(context, results, file);
@@ -244,6 +245,7 @@ static void the_table_lines_up(bsm_context *context)
       "\na[a\"b?,0]              1340  ",
       "\ny[3]              2.760e-08  6.57e-09     -1.500e-08       2.750e-08       4.100e-08"
       "  4.6e-11 ",
+      "\nz[1]                  0.000     0.433\n",
       "\nz[6]                  0.250     0.433\n... 12 more\nz[19] ",
   };
   for (size_t i = 0; i < sizeof expected / sizeof *expected; i++)
