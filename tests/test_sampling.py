@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Tests a compiled model's `sample` command: its options, its output, saving and resuming."""
 
+import contextlib
 import json
 import os
 import pty
@@ -91,13 +92,15 @@ class Sampling(unittest.TestCase):
         self.assertEqual(one.keys(), other.keys())
         self.assertEqual([name for name in one if one[name] != other[name]], [])
 
-    def start_endless_run(self) -> "subprocess.Popen[str]":
-        """It returns once there is a checkpoint."""
-        process = self.start("robust many.json --draws 100000000 --thin 20 --seed 1 -o fit")
-        while not (self.folder / "fit").exists():
+    def start_endless_run(self, run: str, draws: int = 0) -> "subprocess.Popen[str]":
+        """It returns once there is a checkpoint with more than so many draws."""
+        process = self.start(f"robust many.json --draws 100000000 --thin 20 --seed 1 -o {run}")
+        while True:
             self.assertIsNone(process.poll())
-            time.sleep(0.02)
-        return process
+            with contextlib.suppress(FileNotFoundError):
+                if json.loads((self.folder / run / "run.json").read_bytes())["draws"] > draws:
+                    return process
+            time.sleep(0.05)
 
     def test_wrong_usage(self) -> None:
         for words, advice in [
@@ -145,7 +148,7 @@ class Sampling(unittest.TestCase):
     def test_a_closed_posterior_is_exact(self) -> None:
         output, messages = self.call("closed games.json --seed 1")
         self.assertIn("p[6] ~ Beta(10, 4)\n... 12 more\np[19] ~ Beta(10, 4)", output)
-        self.assertIn("odd is not a finite number", messages)
+        self.assertIn("odd (line 5) is not a finite number", messages)
         variables = self.result("closed games.json --draws 3")["variables"]
         self.assertAlmostEqual(variables["p[20]"]["mean"], 10 / 14, 12)
         self.assertAlmostEqual(variables["p[20]"]["sd"], (40 / 14**2 / 15) ** 0.5, 12)
@@ -192,26 +195,25 @@ class Sampling(unittest.TestCase):
         (self.folder / "fit" / "resume.bin").write_bytes(before["resume.bin"])
         self.assertIn("damaged", self.call("robust --resume fit", 1)[1])
 
-    def test_resume_after_a_kill_gives_the_same_draws(self) -> None:
-        process = self.start_endless_run()
-        process.kill()
-        process.communicate()
+    def test_a_killed_run_resumes_to_the_draws_of_an_interrupted_one(self) -> None:
+        killed = self.start_endless_run("fit")
+        killed.kill()
+        killed.communicate()
         saved = self.result("bsmc summary fit")
         self.assertEqual(saved["diagnostics"]["ending"], "running")
-        length = saved["draws"] + 500
-        resumed = self.result(f"robust --resume fit --draws {length}")
-        whole = self.result(f"robust many.json --draws {length} --thin 20 --seed 1 -o whole")
-        self.assertEqual(resumed["variables"], whole["variables"])
+
+        unbroken = self.start_endless_run("whole", saved["draws"])
+        unbroken.send_signal(signal.SIGINT)
+        output, messages = unbroken.communicate()
+        self.assertEqual(unbroken.returncode, 130)
+        self.assertIn("interrupted", messages)
+        self.assertEqual(self.call("bsmc summary whole")[0], output)
+
+        whole = self.result("bsmc summary whole")
+        resumed = self.result(f"robust --resume fit --draws {whole['draws']}")
+        self.assertTrue(resumed["variables"] == whole["variables"])
         for name in ["draws/mu.npy", "draws/next.npy", "sampler.npy"]:
             self.assertTrue(self.files("fit")[name] == self.files("whole")[name], name)
-
-    def test_an_interrupt_saves_what_there_is(self) -> None:
-        process = self.start_endless_run()
-        process.send_signal(signal.SIGINT)
-        output, messages = process.communicate()
-        self.assertEqual(process.returncode, 130)
-        self.assertIn("interrupted", messages)
-        self.assertEqual(self.call("bsmc summary fit")[0], output)
 
     def test_a_terminal_is_shown_progress_until_time_runs_out(self) -> None:
         reader, terminal = pty.openpty()

@@ -35,6 +35,12 @@ static const char *name_of(const bsm_run *run, bsm_column column)
   return bsm_column_name(run->context, &run->results.series[column.series], column.column);
 }
 
+static const bsm_variable *variable_of(const bsm_run *run, bsm_int series)
+{
+  const bsm_model *model = run->call->model;
+  return &model->variables[bsm_find_variable(model, run->results.series[series].name)];
+}
+
 const char *bsm_name_worst(const bsm_run *run, const bsm_check *check)
 {
   const char *names = NULL;
@@ -65,14 +71,13 @@ static const char *list_short(const bsm_run *run, bsm_worst standard)
 
 static const char *likely_cause(const bsm_run *run, const bsm_check *check)
 {
-  const bsm_model *model = run->call->model;
   for (bsm_int i = 0; i < check->worst_columns.count && i < NAMED; i++) {
-    const char *name = run->results.series[check->worst_columns.items[i].series].name;
-    const bsm_variable *variable = &model->variables[bsm_find_variable(model, name)];
+    const bsm_variable *variable = variable_of(run, check->worst_columns.items[i].series);
     if (variable->role == BSM_UNKNOWN && !variable->proper)
       return bsm_format(
           run->context,
-          "the prior of %s is improper, and the posterior may be too; try a proper one", name);
+          "the prior of %s is improper, and the posterior may be too; try a proper one",
+          variable->name);
   }
   return check->worst.rhat > tolerable.rhat
              ? "the chains are in different places; the posterior may have several modes, or the "
@@ -129,11 +134,15 @@ static void judge_values(bsm_run *run, bsm_int index)
     if (!bsm_column_exists(series, column) || isfinite(summary->mean) ||
         (series->exact && !isnan(summary->median)))
       continue;
-    const char *name = name_of(run, (bsm_column){index, column});
+    const char *name =
+        bsm_format(run->context, "%s (line %" PRId64 ")", name_of(run, (bsm_column){index, column}),
+                   variable_of(run, index)->line);
     if (series->exact)
       warn(run, DOUBT, "the posterior of %s is improper", name);
     else if (isnan(summary->median))
-      warn(run, weight, "%s is not a finite number in some draws, so it has no summary", name);
+      warn(run, weight, "%s is not a finite number in some draws, so it has no summary%s", name,
+           series->role == BSM_PREDICTION ? "; a parameter of its distribution may leave its domain"
+                                          : "");
     else
       warn(run, REMARK, "%s is infinite in some draws, so it has no mean", name);
     return;
