@@ -83,9 +83,11 @@ const char *bsm_candidate_judge(const bsm_candidate *candidate, bool last, const
   const double yield = progress->ess / (steps * (double)crew->count);
   if (steps < FEWEST_STEPS || bsm_crew_interrupted(crew))
     return NULL;
+  /* Draws so far apart that they are independent do not show how much each step yields. */
+  const bool correlated = progress->ess < (double)(progress->draws * crew->count) / 2;
   /* A few effective draws for each chain are what even stuck chains seem to have. */
-  const bool poor = !last && yield < candidate->least_yield && steps * candidate->least_yield > 5 &&
-                    progress->ess < survey->settings->ess / 3;
+  const bool poor = !last && correlated && yield < candidate->least_yield &&
+                    steps * candidate->least_yield > 5 && progress->ess < survey->settings->ess / 3;
   const bool spent = steps > patient_steps || (double)progress->draws * engine->cost > patient_cost;
   const bool split = progress->rhat > split_rhat && (spent || (progress->last && !last));
   if (!poor && !split)
