@@ -161,6 +161,7 @@ static Expr *unary_partial(Expr *e)
   case FN_SIN: return expr_call1(FN_COS, x);
   case FN_COS: return expr_neg(expr_call1(FN_SIN, x));
   case FN_TAN: return expr_plus(expr_power(e, 2), 1);
+  case FN_LOG10: return expr_div(expr_number(M_LOG10E), x);
   case FN_ASIN: return expr_power(one_minus(expr_power(x, 2)), -0.5);
   case FN_ACOS: return expr_neg(expr_power(one_minus(expr_power(x, 2)), -0.5));
   case FN_ATAN: return reciprocal(expr_plus(expr_power(x, 2), 1));

@@ -6,6 +6,7 @@
 #define FUNCTIONS(X)                                                                               \
   X(EXP, "exp", 1, exp)                                                                            \
   X(LOG, "log", 1, log)                                                                            \
+  X(LOG10, "log10", 1, log10)                                                                      \
   X(LOG1P, "log1p", 1, log1p)                                                                      \
   X(EXPM1, "expm1", 1, expm1)                                                                      \
   X(ABS, "abs", 1, fabs)                                                                           \

@@ -156,7 +156,8 @@ static Range of_call(Expr *e)
   case FN_SOFTPLUS:
   case FN_PHI:
   case FN_LOG_PHI: return increasing(e->function, a);
-  case FN_LOG: return increasing(FN_LOG, within(a, 0, INFINITY));
+  case FN_LOG:
+  case FN_LOG10: return increasing(e->function, within(a, 0, INFINITY));
   case FN_LOG1P: return increasing(FN_LOG1P, within(a, -1, INFINITY));
   case FN_FLOOR:
   case FN_CEIL:

@@ -12,6 +12,7 @@ enum { BLOCK_SIZE = 1 << 20, ALIGNMENT = 16 };
 typedef struct Block {
   struct Block *previous;
   size_t used, capacity;
+  size_t total; /* the capacity of this block and all before it */
   _Alignas(ALIGNMENT) char bytes[];
 } Block;
 
@@ -40,6 +41,11 @@ struct Graph **session_graph(void)
   return &session.graph;
 }
 
+size_t session_size(void)
+{
+  return session.block ? session.block->total : 0;
+}
+
 static void add_block(size_t needed)
 {
   const size_t capacity = needed > BLOCK_SIZE ? needed : BLOCK_SIZE;
@@ -50,6 +56,7 @@ static void add_block(size_t needed)
   }
   block->previous = session.block;
   block->capacity = capacity;
+  block->total = session_size() + capacity;
   session.block = block;
 }
 

@@ -18,6 +18,9 @@ void *session_realloc(void *old, size_t size);
 #define NEW(type, ...) ((type *)session_copy(&(type){__VA_ARGS__}, sizeof(type)))
 void *session_copy(const void *bytes, size_t size);
 
+/* How many bytes the session holds: for limits on expansion. */
+size_t session_size(void);
+
 /* The interning tables of algebra/expr.c, which last as long as the session. */
 struct Graph **session_graph(void);
 

@@ -7,7 +7,7 @@
 #include "syntax/load.h"
 #include "syntax/parse.h"
 
-enum { INCLUDE_LIMIT = 100, STATEMENT_LIMIT = 20000 };
+enum { INCLUDE_LIMIT = 100, STATEMENT_LIMIT = 10000 };
 
 typedef struct {
   Names *names;

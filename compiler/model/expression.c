@@ -5,7 +5,7 @@
 #include "model/reader.h"
 #include "syntax/parse.h"
 
-enum { STEP_LIMIT = 1000000, NODE_LIMIT = 500000 };
+enum { STEP_LIMIT = 3000000, MEMORY_LIMIT = 400 << 20 };
 
 Expr *expression_constant(const char *name)
 {
@@ -164,7 +164,7 @@ static Value dispatch(Reader *r, const Node *node)
 
 static void check_limits(Reader *r, const Node *node)
 {
-  if (r->steps++ > STEP_LIMIT || expr_node_count() - r->first_node > NODE_LIMIT) {
+  if (r->steps++ > STEP_LIMIT || session_size() - r->first_size > MEMORY_LIMIT) {
     if (reader_fail(r, node->span,
                     "the model is too large once its functions and named values "
                     "are written out"))

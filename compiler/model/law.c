@@ -236,28 +236,6 @@ Axis law_axis(Reader *r, const Law *law, int d)
   return axis;
 }
 
-void law_apply(Reader *r, Law *law, Value value, const Node *left)
-{
-  const Context outer = r->here;
-  r->here = law->context;
-  call_bind(r, law->declared->parts[0], node_base(law->declared->parts[0])->name, value,
-            left->span);
-  law->value = r->here.locals->value;
-  law->left = reader_quote(left->span);
-  /* One number stands for a vector whose elements are all the same. */
-  each (argument, law->arguments) {
-    if (!is_spread(argument))
-      continue;
-    const Binding *size = reader_local(r, argument->parameter->parts[1]->name);
-    Value spread = argument->value;
-    if (size)
-      arrput(spread.axes, ((Axis){expr_number(1), size->value.body, NULL}));
-    call_bind(r, argument->parameter, argument->name, spread, argument->written->span);
-  }
-  law->context = r->here;
-  r->here = outer;
-}
-
 const Node *law_line(const Law *law, const char *name)
 {
   const Node *line = law->form ? find_line(law->form->parts[1], name) : NULL;
@@ -279,7 +257,7 @@ static void bind_lines(Reader *r, const Law *law, const Node *block, Context *co
 }
 
 /* Enters the block, where the value is `x`, and the scope is the reader's. */
-static Context *enter(Reader *r, const Law *law, Value x)
+static void enter(Reader *r, const Law *law, Value x)
 {
   const Context outer = r->here;
   Context *context = NEW(Context, 0);
@@ -295,16 +273,16 @@ static Context *enter(Reader *r, const Law *law, Value x)
     r->here.drawn_axes = x.axes;
   }
   *context = r->here;
-  return context;
 }
 
 Value law_result(Reader *r, const Law *law, const char *name, Value x)
 {
+  /* LogDensity has its density as a parameter. */
+  if (!law_line(law, name) && strcmp(name, "log_density") != 0)
+    return (Value){0};
   const Context outer = r->here;
   enter(r, law, x);
-  Binding *binding = reader_local(r, name);
-  const bool wanted = binding && (binding->line || !strcmp(name, "log_density"));
-  const Value value = wanted ? expression_local(r, binding) : (Value){0};
+  const Value value = expression_local(r, reader_local(r, name));
   r->here = outer;
   return value;
 }
@@ -319,7 +297,7 @@ Expr *law_scalar(Reader *r, const Law *law, const char *name, Value x)
   return expr_number(1);
 }
 
-Axis law_support(Reader *r, const Law *law)
+static Axis support_of(Reader *r, const Law *law)
 {
   const int type = value_type(law->declared);
   const Node *range = law->declared->parts[1] ? law->declared->parts[1]->parts[1] : NULL;
@@ -333,6 +311,29 @@ Axis law_support(Reader *r, const Law *law)
   Expr *upper = expression_scalar(r, range->parts[1], "a bound");
   r->here = outer;
   return (Axis){lower, upper, NULL};
+}
+
+void law_apply(Reader *r, Law *law, Value value, const Node *left)
+{
+  const Context outer = r->here;
+  r->here = law->context;
+  call_bind(r, law->declared->parts[0], node_base(law->declared->parts[0])->name, value,
+            left->span);
+  law->value = r->here.locals->value;
+  law->left = reader_quote(left->span);
+  /* One number stands for a vector whose elements are all the same. */
+  each (argument, law->arguments) {
+    if (!is_spread(argument))
+      continue;
+    const Binding *size = reader_local(r, argument->parameter->parts[1]->name);
+    Value spread = argument->value;
+    if (size)
+      arrput(spread.axes, ((Axis){expr_number(1), size->value.body, NULL}));
+    call_bind(r, argument->parameter, argument->name, spread, argument->written->span);
+  }
+  law->context = r->here;
+  r->here = outer;
+  law->support = support_of(r, law);
 }
 
 typedef struct {

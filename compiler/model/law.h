@@ -19,6 +19,7 @@ typedef struct {
   const char *left; /* the left side, as written */
   Context context;  /* with its parameters bound */
   Value value;
+  Axis support;
 } Law;
 
 /* law.c */
@@ -36,7 +37,7 @@ const Node *law_line(const Law *law, const char *name); /* its right side, or NU
 /* A line's value at `x`; its body is NULL if there is no such line. */
 Value law_result(Reader *r, const Law *law, const char *name, Value x);
 Expr *law_scalar(Reader *r, const Law *law, const char *name, Value x);
-Axis law_support(Reader *r, const Law *law);
+
 /* The `require` lines that mention the value, or the others. */
 void law_conditions(Reader *r, const Law *law, bool on_value, Condition **conditions);
 

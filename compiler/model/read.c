@@ -76,7 +76,7 @@ Model *model_read(const Source *source, Diagnostics *diag)
     return NULL;
 
   Reader reader = {
-      .diag = diag, .model = model, .names = model->names, .first_node = expr_node_count()};
+      .diag = diag, .model = model, .names = model->names, .first_size = session_size()};
   order_read_all(&reader);
   each (update, model->names->updates)
     read_update(model, *update, diag);
@@ -116,7 +116,7 @@ Query *model_read_expression(const Model *model, const Source *source, Variable 
   const int errors = diag->errors;
   const Node *node = parse_expression(source, diag);
   Reader reader = {
-      .diag = diag, .names = with_extra(model->names, extra), .first_node = expr_node_count()};
+      .diag = diag, .names = with_extra(model->names, extra), .first_size = session_size()};
   if (node)
     mentions_check(reader.names, node, diag);
   if (!node || diag->errors > errors)

@@ -55,7 +55,8 @@ typedef struct {
   Use *uses;
   Condition *shapes;
   bool failed, exhausted, saw_long_table;
-  int steps, nesting, first_node;
+  int steps, nesting;
+  size_t first_size; /* of the session */
 } Reader;
 
 /* value.c */

@@ -329,7 +329,7 @@ static Branch observed_branch(const Sample *s, const Alternative *alternative, B
   const Law *law = &alternative->law;
   if (law_type(law->declared) != TYPE_REAL && !law->value.body->whole)
     require_whole(s, law, &branch.conditions);
-  require_within(s, law, law_support(r, law), format("the support of %s", law->call->name),
+  require_within(s, law, law->support, format("the support of %s", law->call->name),
                  &branch.conditions);
   law_conditions(r, law, true, &branch.conditions);
   require_within(s, law, range, "the range that it is truncated to", &branch.conditions);
@@ -373,7 +373,7 @@ static void add_branch(const Sample *s, const Alternative *alternative, bool cen
     require_order(s, *bounds, law_type(law->declared) == TYPE_REAL, &branch.conditions);
     range = intersect(range, bounds->lo.body, bounds->hi.body);
   }
-  Axis support = intersect(law_support(r, law), range.lo, range.hi);
+  Axis support = intersect(law->support, range.lo, range.hi);
   const bool discrete = law_type(law->declared) != TYPE_REAL;
   branch.lower = discrete && !support.lo->whole ? expr_call1(FN_CEIL, support.lo) : support.lo;
   branch.upper = discrete && !support.hi->whole ? expr_call1(FN_FLOOR, support.hi) : support.hi;

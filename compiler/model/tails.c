@@ -32,7 +32,7 @@ static Expr *stated(Reader *r, const Law *law, Expr *x, bool above)
   Expr *tail = law_scalar(r, law, above ? "log_ccdf" : "log_cdf", value_scalar(x));
   if (tail || law_line(law, above ? "log_cdf" : "log_ccdf"))
     return tail;
-  const Axis support = law_support(r, law);
+  const Axis support = law->support;
   return above ? summed(r, law, expr_plus(x, 1), support.hi) : summed(r, law, support.lo, x);
 }
 
@@ -46,7 +46,7 @@ static Expr *at_most(Expr *a, Expr *b)
 
 static Expr *tail(Reader *r, const Law *law, Expr *x, bool above)
 {
-  const Axis support = law_support(r, law);
+  const Axis support = law->support;
   Expr *before = at_most(x, is_discrete(law) ? expr_plus(support.lo, -1) : support.lo);
   Expr *after = at_most(support.hi, x);
   const bool checked = r->here.unchecked;

@@ -4,8 +4,8 @@
 #include "algebra/range.h"
 #include "model/reader.h"
 
-/* A named value that is deeper than this is stored, so that long chains of them stay shallow. */
-enum { DEEPEST_SEEN_THROUGH = 200 };
+/* A named value that is deeper or larger than this is stored, so that chains of them stay small. */
+enum { DEEPEST_SEEN_THROUGH = 200, LARGEST_SEEN_THROUGH = 4000 };
 
 static void fail_rank(Reader *r, const Definition *definition, ptrdiff_t rank)
 {
@@ -121,9 +121,19 @@ static bool is_fixed(const Expr *e)
   return !e->varies;
 }
 
-static bool is_shallow(const Expr *e)
+/* What is left of `room` once `e` is written out with nothing shared; negative if it does not fit.
+ */
+static int room_after(const Expr *e, int room)
 {
-  return e->depth <= DEEPEST_SEEN_THROUGH;
+  room--;
+  for (int k = 0; k < expr_arity(e) && room >= 0; k++)
+    room = room_after(e->args[k], room);
+  return room;
+}
+
+static bool is_small(const Expr *e)
+{
+  return e->depth <= DEEPEST_SEEN_THROUGH && room_after(e, LARGEST_SEEN_THROUGH) >= 0;
 }
 
 void variable_publish(Reader *r, Symbol *symbol)
@@ -197,7 +207,7 @@ static void settle_named(Symbol *symbol, const Region *regions)
   Variable *variable = symbol->variable;
   const bool fixed = all_values(symbol, is_fixed);
   bool stored =
-      symbol->observations || arrlen(regions) > SHORT_TABLE || !all_values(symbol, is_shallow);
+      symbol->observations || arrlen(regions) > SHORT_TABLE || !all_values(symbol, is_small);
   symbol->labels = symbol->definitions[0]->labels;
   each (definition, symbol->definitions) {
     stored = stored || !region_is_solvable((*definition)->region) ||

@@ -13,6 +13,7 @@ static const struct {
     {"", "", "7 - 3 - 2 + 7 / 2 * 2", 9},
     {"", "", "(not 1 == 2) + (1 or 0 and 0) + (if 1 then 1 else 2 + 10)", 3},
     {"", "", "(1 < 2 < 2) + 2 * (2 == 2 == 2) + 4 * ((3 > 2) > 1)", 2},
+    {"", "", "floor(log10(1000))", 3},
     {"", "", "10 * div(-7, 2) + mod(-7, 2)", -39},
     {"", "", "sum(k for k in 3..2) + prod(k for k in 3..2)", 1},
     {"", "", "sum(i * j for i in 1..3, j in 1..i if j != 2)", 15},
@@ -240,6 +241,19 @@ START_TEST(long_chains_of_statements_are_read)
 }
 END_TEST
 
+START_TEST(named_values_that_double_are_stored)
+{
+  Text text = {0};
+  text_add(&text, "m0 = [[1, 1], [0, 1]]\n");
+  for (int k = 1; k <= 40; k++)
+    text_add(&text, "m%d = matmul(m%d, m%d)\n", k, k - 1, k - 1);
+  text_add(&text, "corner = m40[1, 2]");
+  const Model *model = read_model(text.bytes);
+  ck_assert(evaluate(bind_values(model, "", NULL), arrlast(model->statements)->value) ==
+            ldexp(1, 40));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
   Suite *suite = suite_create("meaning");
@@ -249,6 +263,7 @@ Suite *test_suite(void)
   tcase_add_loop_test(tests, variable_is_settled, 0, COUNT(variables));
   tcase_add_test(tests, a_recurrence_through_data_shares_one_loop);
   tcase_add_test(tests, an_order_that_the_data_decide_is_a_condition);
+  tcase_add_test(tests, named_values_that_double_are_stored);
   tcase_add_test(tests, uses_keep_their_guards);
   tcase_add_test(tests, only_a_lone_density_gets_a_constant);
   tcase_add_test(tests, a_query_may_have_variables_of_its_own);

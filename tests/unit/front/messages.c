@@ -149,7 +149,7 @@ START_TEST(limits_are_refused)
   ck_assert(strstr(messages_for(repeated("x = ", "-", 100000, "1")), "nested"));
   ck_assert(strstr(messages_for(repeated("x = 1", "+1", 100000, "")), "nested"));
   ck_assert(strstr(messages_for(repeated("", "# padding\n", 500000, "")), "at most 4 MiB"));
-  ck_assert(strstr(messages_for(repeated("", "factor 1\n", 20001, "")), "statements"));
+  ck_assert(strstr(messages_for(repeated("", "factor 1\n", 10001, "")), "statements"));
   ck_assert(strstr(messages_for(repeated("", "x = $\n", 1000, "")), "Only 20 errors"));
   Text doubling = {0};
   text_add(&doubling, "u ~ Flat()\nfn f0(x) = sin(x)\ny = f60(u)\n");
