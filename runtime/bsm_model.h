@@ -83,6 +83,11 @@ typedef struct {
   bsm_field count; /* a size in Data; none for a scalar */
 } bsm_fitted;
 
+/* What one `include` brought in: the text is "" if the file had been included already. */
+typedef struct {
+  const char *name, *text;
+} bsm_include;
+
 typedef struct bsm_plan bsm_plan;
 
 typedef struct {
@@ -116,6 +121,8 @@ typedef struct {
 
   bsm_int fitted_count;
   const bsm_fitted *fitted;
+  bsm_int include_count;
+  const bsm_include *includes;
 } bsm_model;
 
 #endif

@@ -29,6 +29,7 @@ struct Environment {
   Place *places;
   Memo **memos;
   int64_t clock, call_time;
+  int64_t work;
   int64_t frozen_time; /* or 0 */
   bool recorded;       /* under an OP_RECORDED */
   bsm_rng *rng;
@@ -101,6 +102,11 @@ static void range_between(Environment *environment, Expr *lo, Expr *hi, int64_t 
 static void begin_call(Environment *environment)
 {
   environment->call_time = ++environment->clock;
+}
+
+int64_t environment_work(const Environment *environment)
+{
+  return environment->work;
 }
 
 void environment_freeze(Environment *environment)
@@ -447,6 +453,7 @@ static Memo *memo_of(Environment *environment, Expr *e)
   case OP_RECORDED: fill_marked(environment, e, memo); break;
   default: memo->value = scalar(environment, e);
   }
+  environment->work++;
   memo->time = environment->clock;
   memo->recorded = environment->recorded;
   return memo;

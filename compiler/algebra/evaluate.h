@@ -35,6 +35,9 @@ const char *environment_take_fault(Environment *environment);
  * that what does not depend on an index, such as mean(x), is computed only once until then. */
 void environment_freeze(Environment *environment);
 
+/* How many nodes have been computed: a measure of time that is the same on every machine. */
+int64_t environment_work(const Environment *environment);
+
 /* Within one call, a node is computed once for each value of its free indices in turn. */
 double evaluate(Environment *environment, Expr *e);
 /* A whole array, row-major, which lasts until `e` is evaluated again. `count` may be NULL. */

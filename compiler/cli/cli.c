@@ -44,3 +44,16 @@ int cli_write(const char *path, const char *text)
     return STATUS_OK;
   return cli_fault("cannot write %s: %s", to_file ? path : "the output", strerror(errno));
 }
+
+int cli_job(bsm_job *job, void *argument)
+{
+  bsm_context *context = bsm_context_new(NULL);
+  if (!context)
+    return cli_fault("out of memory");
+  bsm_error error = {""};
+  const bool done = bsm_context_try(context, job, argument, &error);
+  bsm_context_free(context);
+  if (!done)
+    (void)fprintf(stderr, "%s\n", error.text);
+  return done ? STATUS_OK : STATUS_FAULT;
+}

@@ -15,6 +15,8 @@ typedef struct {
 static const Command COMMANDS[] = {
     {"run", run_command, "MODEL [DATA...] [OPTIONS]", "Compile and run in one step"},
     {"summary", summary_command, "RUN [--json]", "Print a saved run's summary"},
+    {"report", report_command, "RUN -o report.html", "Make a page of figures and tables"},
+    {"plot", plot_command, "RUN KIND -o plot.svg", "Make one of that page's figures"},
 };
 
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };
@@ -38,6 +40,11 @@ static const char *help(void)
            "\nOptions for building:\n"
            "  --portable   For any processor of this family, not just this one\n"
            "  --verbose    Show the C compiler's command; CC names that compiler\n"
+           "\nOptions for report and plot:\n"
+           "  --show a,b[2]      The values to draw, instead of the first few\n"
+           "  --truth NAME=VALUE A true value to mark; or the JSON file that `simulate` prints\n"
+           "  --predictor x      What to plot the data and the fitted curve against\n"
+           "  KIND is graph, histogram, intervals, corner, fit, check, trace or rank.\n"
            "\n`bsmc run MODEL --help` lists a model's inputs and the options for sampling.\n"
            "\nExit status: 0 success; 1 a fault in the model, the data or the output; 2 wrong\n"
            "usage; 3 the run's diagnostics say not to trust it; 130 interrupted.\n");

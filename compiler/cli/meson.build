@@ -1,4 +1,4 @@
-cli_sources = files('cache.c', 'cli.c', 'compile.c', 'main.c', 'run.c', 'summary.c',
+cli_sources = files('cache.c', 'cli.c', 'compile.c', 'main.c', 'report.c', 'run.c', 'summary.c',
   'toolchain.c', 'translate.c')
 
 # What bsmc builds models with: the headers, and the whole runtime prelinked into one object.

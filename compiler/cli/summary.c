@@ -36,14 +36,5 @@ int summary_command(int argc, char **argv)
   if (optind + 1 != argc)
     return cli_misuse("name one saved run: bsmc summary RUN [--json]");
   request.folder = argv[optind];
-
-  bsm_context *context = bsm_context_new(NULL);
-  if (!context)
-    return cli_fault("out of memory");
-  bsm_error error = {""};
-  const bool done = bsm_context_try(context, summarise, &request, &error);
-  bsm_context_free(context);
-  if (!done)
-    (void)fprintf(stderr, "%s\n", error.text);
-  return done ? STATUS_OK : STATUS_FAULT;
+  return cli_job(summarise, &request);
 }

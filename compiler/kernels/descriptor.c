@@ -152,7 +152,7 @@ void plain_describe(Plain *plain, Constant plan)
   const Model *model = frame->model;
   Program *program = frame->program;
   Variable **input_variables = inputs_of(model);
-  Constant *inputs = NULL, *variables = NULL, *fitted = NULL;
+  Constant *inputs = NULL, *variables = NULL, *fitted = NULL, *includes = NULL;
   each (input, input_variables)
     arrput(inputs, describe_input(input_variables, *input));
   each (slot, frame->slots)
@@ -160,6 +160,9 @@ void plain_describe(Plain *plain, Constant plan)
   each (summary, plain->fitted)
     arrput(fitted, RECORD(NULL, bsm_fitted, constant_field("values", summary->ref->variable),
                           constant_field("count", summary->count)));
+  each (include, model->includes)
+    arrput(includes, RECORD(NULL, bsm_include, constant_text("name", include->name),
+                            constant_text("text", include->text)));
   plan.field = "plan";
   program->descriptor = RECORD(
       NULL, bsm_model, constant_text("version", BSM_VERSION),
@@ -178,5 +181,7 @@ void plain_describe(Plain *plain, Constant plan)
       constant_procedure("allocate", program->allocate),
       constant_procedure("forward", plain->forward),
       constant_procedure("find_zero_density", plain->find_zero_density), plan,
-      number("fitted_count", arrlen(fitted)), constant_list("fitted", "bsm_fitted", fitted));
+      number("fitted_count", arrlen(fitted)), constant_list("fitted", "bsm_fitted", fitted),
+      number("include_count", arrlen(includes)),
+      constant_list("includes", "bsm_include", includes));
 }

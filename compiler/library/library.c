@@ -6,7 +6,7 @@
 #include "syntax/parse.h"
 
 static const Source library = {
-    "library",
+    .path = "library",
 #include "library/library_text.h"
 };
 

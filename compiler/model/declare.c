@@ -95,6 +95,20 @@ static bool is_new_file(Declarer *d, const char *path)
   return true;
 }
 
+static const Source *saved_include(Declarer *d, const Node *name)
+{
+  const Include *saved = d->model->source->includes;
+  const ptrdiff_t next = arrlen(d->model->includes);
+  if (next >= arrlen(saved) || strcmp(saved[next].name, name->name) != 0) {
+    diag_error(d->diag, name->span, "the run does not hold the text of this file");
+    return NULL;
+  }
+  if (!*saved[next].text)
+    return NULL;
+  arrput(d->files, name->name);
+  return source_from_text(name->name, saved[next].text, d->diag);
+}
+
 static void include(Declarer *d, const Node *name)
 {
   const char *from = name->span.source->path, *slash = strrchr(from, '/');
@@ -104,7 +118,10 @@ static void include(Declarer *d, const Node *name)
     diag_error(d->diag, name->span, "a model may include at most %d files", INCLUDE_LIMIT);
     return;
   }
-  const Source *source = is_new_file(d, path) ? source_load_at(path, name->span, d->diag) : NULL;
+  const Source *source = d->model->source->sealed ? saved_include(d, name)
+                         : is_new_file(d, path)   ? source_load_at(path, name->span, d->diag)
+                                                  : NULL;
+  arrput(d->model->includes, ((Include){name->name, source ? source->text : ""}));
   const Node *statements = source ? parse_statements(source, d->diag) : NULL;
   if (!statements)
     return;

@@ -131,6 +131,7 @@ typedef struct {
 typedef struct {
   const Source *source;
   const Source **included;
+  Include *includes;      /* one for each `include`, in the order of reading */
   Variable **variables;   /* in order of first appearance */
   Statement **statements; /* in source order */
   Group *schedule;        /* every statement, each after those it depends on */

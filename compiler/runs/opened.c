@@ -43,7 +43,11 @@ static const Model *read_model(bsm_context *context, const bsm_saved *saved)
   Diagnostics diag = {0};
   const Source *source =
       source_from_text(saved->record.model_file, saved->record.model_text, &diag);
-  const Model *model = source ? model_read(source, &diag) : NULL;
+  Include *includes = NULL;
+  for (bsm_int k = 0; k < saved->record.include_count; k++)
+    arrput(includes, ((Include){saved->record.includes[k].name, saved->record.includes[k].text}));
+  const Model *model =
+      source ? model_read(NEW(Source, source->path, source->text, true, includes), &diag) : NULL;
   if (!model)
     bsm_fail(context, "%s%s: the model in this run cannot be read", diag_render(&diag),
              saved->folder);
@@ -302,10 +306,8 @@ Variable **opened_lacking(const Opened *run, Expr *e)
   return lacking;
 }
 
-void opened_require(const Opened *run, Variable **lacking, const char *purpose)
+const char *opened_advice(const Opened *run, Variable **lacking, const char *purpose)
 {
-  if (!lacking)
-    return;
   Text names = {0}, keep = {0};
   each (binding, run->bindings)
     if (binding->draws)
@@ -314,8 +316,12 @@ void opened_require(const Opened *run, Variable **lacking, const char *purpose)
     text_add(&names, "%s%s", variable == lacking ? "" : ", ", (*variable)->name);
     text_add(&keep, "%s%s", variable == lacking ? "" : ",", (*variable)->name);
   }
-  bsm_fail(run->context,
-           "%s needs the draws of %s, which %s did not keep; sample again with "
-           "--keep %s",
-           purpose, text_string(&names), run->saved->folder, text_string(&keep));
+  return format("%s needs the draws of %s, which were not kept; sample again with --keep %s",
+                purpose, text_string(&names), text_string(&keep));
+}
+
+void opened_require(const Opened *run, Variable **lacking, const char *purpose)
+{
+  if (lacking)
+    bsm_fail(run->context, "%s: %s", run->saved->folder, opened_advice(run, lacking, purpose));
 }

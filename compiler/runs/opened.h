@@ -62,7 +62,9 @@ int64_t opened_spread(const Opened *run, int64_t k, int64_t count);
 
 /* The variables that `e` needs and whose draws were not kept; NULL if there are none. */
 Variable **opened_lacking(const Opened *run, Expr *e);
-/* Fails unless `lacking` is empty: "`purpose` needs the draws of z ... --keep mu,z". */
+/* "`purpose` needs the draws of z ... --keep mu,z". */
+const char *opened_advice(const Opened *run, Variable **lacking, const char *purpose);
+/* Fails with that advice, unless `lacking` is empty. */
 void opened_require(const Opened *run, Variable **lacking, const char *purpose);
 
 #endif

@@ -7,6 +7,7 @@
 #include "bsm_plain.h"
 #include "model/branch.h"
 #include "model/density.h"
+#include "rewrite/joint.h"
 
 /* Plain draws that are tried before a truncated distribution is inverted. */
 enum { REJECTIONS = 40 };
@@ -111,21 +112,26 @@ static const Branch *branch_to_draw(Opened *run, const Statement *statement)
   return branch && branch_can_draw(statement, branch) ? branch : NULL;
 }
 
-double simulate_value(Opened *run, const Statement *statement)
+double simulate_within(Opened *run, const Statement *statement, const Branch *range)
 {
-  const Branch *branch = statement->event ? NULL : branch_to_draw(run, statement);
-  if (!branch)
-    return NAN;
-  if (!branch->truncated)
-    return evaluate(run->environment, branch->draw);
-  const double lo = evaluate(run->environment, branch->lower);
-  const double hi = evaluate(run->environment, branch->upper);
+  const Branch *branch = branch_uncensored(statement, range);
+  const double lo = evaluate(run->environment, range->lower);
+  const double hi = evaluate(run->environment, range->upper);
   for (int tries = 0; tries < REJECTIONS; tries++) {
     const double value = evaluate(run->environment, branch->draw);
     if (isnan(value) || (lo <= value && value <= hi))
       return value;
   }
   return invert(run, statement, branch, lo, hi);
+}
+
+double simulate_value(Opened *run, const Statement *statement)
+{
+  const Branch *branch = statement->event ? NULL : branch_to_draw(run, statement);
+  if (!branch)
+    return NAN;
+  return branch->truncated ? simulate_within(run, statement, branch)
+                           : evaluate(run->environment, branch->draw);
 }
 
 static void store(Opened *run, const Statement *statement, double value)
@@ -166,18 +172,10 @@ static void run_element(Environment *environment, const Statement *statement, vo
     store(context, statement, simulate_value(context, statement));
 }
 
-static bool is_among(const Variable *variable, Variable **variables)
-{
-  each (other, variables)
-    if (*other == variable)
-      return true;
-  return false;
-}
-
 static bool takes_part(const Statement *statement, Variable **variables)
 {
   if (statement->kind == STATEMENT_SAMPLE)
-    return is_among(statement->target->variable, variables);
+    return variables_have(variables, statement->target->variable);
   return statement->kind == STATEMENT_DEFINE && statement->target->variable->declaration->stored &&
          statement->target->variable->storage == STORE_STATE;
 }
@@ -211,7 +209,7 @@ static Expr *hide_target(Expr *e, void *context)
     if (!in_event && e->args[k] != target->args[k])
       return e;
   }
-  return expr_draw("left", e->args);
+  return expr_draw("left", NULL);
 }
 
 Expr *simulate_right_side(const Statement *statement)
@@ -226,7 +224,8 @@ Expr *simulate_right_side(const Statement *statement)
         arrput(parts, some[k]);
   }
   each (index, statement->target->args)
-    arrput(parts, *index);
+    if (expr_variables(*index))
+      arrput(parts, *index);
   /* No constructor folds a draw's arguments. */
   return expr_transform(expr_draw("all", parts), hide_target, (void *)statement);
 }
@@ -242,7 +241,7 @@ static void add_ancestors(const Variable *variable, Variable ***seen)
     Variable **parents = simulate_parents(*statement);
     each (parent, parents)
       if ((*parent)->storage == STORE_STATE && (*parent)->declaration &&
-          !is_among(*parent, *seen)) {
+          !variables_have(*seen, *parent)) {
         arrput(*seen, *parent);
         add_ancestors(*parent, seen);
       }
@@ -258,4 +257,35 @@ Variable **simulate_ancestors(Variable **variables)
     if ((*variable)->role == ROLE_UNKNOWN)
       arrput(unknowns, *variable);
   return unknowns;
+}
+
+bool simulate_is_sequence(const Variable *variable)
+{
+  Variable **ancestors = NULL;
+  add_ancestors(variable, &ancestors);
+  bool sequence = variables_have(ancestors, variable);
+  each (statement, variable->declaration->statements)
+    sequence |= (*statement)->event && variable_rank(variable) == 1;
+  each (ancestor, variable->role == ROLE_NAMED && !sequence ? ancestors : NULL)
+    sequence |= (*ancestor)->role == ROLE_UNKNOWN && simulate_is_sequence(*ancestor);
+  return sequence;
+}
+
+static void add_lacking(const Opened *run, const Statement *statement, Variable ***all)
+{
+  Variable **lacking = opened_lacking(run, simulate_right_side(statement));
+  each (variable, lacking) {
+    if (variables_have(*all, *variable))
+      continue;
+    arrput(*all, *variable);
+    each (definition, (*variable)->declaration->statements)
+      add_lacking(run, *definition, all);
+  }
+}
+
+Variable **simulate_lacking(const Opened *run, const Statement *statement)
+{
+  Variable **all = NULL;
+  add_lacking(run, statement, &all);
+  return all;
 }

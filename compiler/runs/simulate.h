@@ -10,6 +10,10 @@ Expr *simulate_right_side(const Statement *statement);
 Variable **simulate_parents(const Statement *statement);
 /* The unknowns that these variables' distributions depend on, however indirectly. */
 Variable **simulate_ancestors(Variable **variables);
+/* Whether an array's elements follow from one another, or are drawn together. */
+bool simulate_is_sequence(const Variable *variable);
+/* What must be drawn afresh before a statement can be, because its draws were not kept. */
+Variable **simulate_lacking(const Opened *run, const Statement *statement);
 
 /* Draws these variables afresh, in the model's order, each given the current values of the rest;
  * of observed data, just the gaps. With their ancestors that is a draw from the prior, before any
@@ -19,6 +23,8 @@ void simulate_variables(Opened *run, Variable **variables);
 /* One draw of a scalar statement's left side at the current indices, which is not stored; or NaN.
  * A censored row is drawn as if it had been seen. */
 double simulate_value(Opened *run, const Statement *statement);
+/* The same from within the range of a truncated or censored branch, which must have a draw. */
+double simulate_within(Opened *run, const Statement *statement, const Branch *range);
 
 /* Both are of a scalar statement at the current indices. The first is its normalised log density at
  * `value`. The second is the log of a branch's numerical constant, or 0 if it needs none. */

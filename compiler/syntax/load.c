@@ -28,7 +28,7 @@ static bool check_encoding(const Source *source, int length, Diagnostics *diag)
 
 static const Source *from_bytes(const char *path, const char *bytes, size_t size, Diagnostics *diag)
 {
-  Source *source = NEW(Source, format("%s", path), "");
+  Source *source = NEW(Source, .path = format("%s", path), "");
   if (size > SOURCE_SIZE_LIMIT) {
     diag_error(diag, (Span){.source = source}, "a model may hold at most %d MiB of text",
                SOURCE_SIZE_LIMIT >> 20);

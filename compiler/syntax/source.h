@@ -2,9 +2,19 @@
 #ifndef BSMC_SOURCE_H
 #define BSMC_SOURCE_H
 
+#include <stdbool.h>
+
+/* What one `include` brought in: the text is "" if the file had been included already. */
+typedef struct {
+  const char *name, *text;
+} Include;
+
 typedef struct {
   const char *path;
   const char *text;
+  /* A model from a saved run reads no file: each `include` takes the next of these in turn. */
+  bool sealed;
+  const Include *includes;
 } Source;
 
 typedef struct {

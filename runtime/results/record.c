@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 const char *const bsm_ending_names[] = {"finished", "running", "interrupted", "out of time", NULL};
 const char *const bsm_role_names[] = {"unknown",  "prediction", "named",
@@ -164,6 +165,18 @@ static void write_array(bsm_context *context, bsm_json_writer *w, const bsm_resu
   bsm_json_close(w, '}');
 }
 
+static void write_includes(bsm_json_writer *w, const bsm_record *record)
+{
+  bsm_json_open(w, '[');
+  for (bsm_int k = 0; k < record->include_count; k++) {
+    bsm_json_open(w, '{');
+    bsm_json_string(bsm_json_key(w, "name"), record->includes[k].name);
+    bsm_json_string(bsm_json_key(w, "text"), record->includes[k].text);
+    bsm_json_close(w, '}');
+  }
+  bsm_json_close(w, ']');
+}
+
 void bsm_write_record(bsm_context *context, const bsm_record *record, const bsm_results *results,
                       FILE *file)
 {
@@ -174,6 +187,8 @@ void bsm_write_record(bsm_context *context, const bsm_record *record, const bsm_
   bsm_json_string(bsm_json_key(&w, "compiler_version"), record->version);
   bsm_json_string(bsm_json_key(&w, "model_file"), record->model_file);
   bsm_json_string(bsm_json_key(&w, "model_text"), record->model_text);
+  if (record->include_count > 0)
+    write_includes(bsm_json_key(&w, "includes"), record);
   write_digest(bsm_json_key(&w, "data_digest"), record->data_digest);
   write_digest(bsm_json_key(&w, "observed_digest"), record->observed_digest);
   write_choices(bsm_json_key(&w, "options"), &record->choices);
@@ -183,4 +198,13 @@ void bsm_write_record(bsm_context *context, const bsm_record *record, const bsm_
   bsm_json_close(&w, '}');
   write_outcome(context, &w, record, results);
   bsm_json_close(&w, '}');
+}
+
+bool bsm_record_is_of(const bsm_record *record, const bsm_model *model)
+{
+  bool same =
+      strcmp(record->model_text, model->text) == 0 && record->include_count == model->include_count;
+  for (bsm_int k = 0; same && k < model->include_count; k++)
+    same = strcmp(record->includes[k].text, model->includes[k].text) == 0;
+  return same;
 }

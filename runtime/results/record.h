@@ -24,6 +24,8 @@ typedef enum { BSM_FINISHED, BSM_RUNNING, BSM_INTERRUPTED, BSM_OUT_OF_TIME } bsm
 typedef struct {
   const char *version; /* of the compiler */
   const char *model_file, *model_text;
+  const bsm_include *includes;
+  bsm_int include_count;
   uint64_t data_digest, observed_digest; /* see data/instance.h */
   bsm_choices choices;
 
@@ -59,5 +61,8 @@ typedef struct {
 } bsm_figure;
 
 extern const bsm_figure bsm_figures[];
+
+/* Whether it is a run of this model, as its text and the files that it includes now stand. */
+bool bsm_record_is_of(const bsm_record *record, const bsm_model *model);
 
 #endif

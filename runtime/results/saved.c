@@ -117,11 +117,22 @@ static bsm_choices read_choices(Reader r, const bsm_json *run)
   return c;
 }
 
+static void read_includes(Reader r, const bsm_json *list, bsm_record *record)
+{
+  bsm_include *includes = BSM_NEW(r.context, bsm_include, list->count);
+  for (size_t i = 0; i < list->count; i++)
+    includes[i] = (bsm_include){text(r, &list->items[i], "name"), text(r, &list->items[i], "text")};
+  record->includes = includes;
+  record->include_count = (bsm_int)list->count;
+}
+
 static void read_record(Reader r, const bsm_json *run, bsm_record *record)
 {
   record->version = text(r, run, "compiler_version");
   record->model_file = text(r, run, "model_file");
   record->model_text = text(r, run, "model_text");
+  if (bsm_json_get(run, "includes"))
+    read_includes(r, member(r, run, "includes", BSM_JSON_ARRAY), record);
   record->data_digest = digest(r, run, "data_digest");
   record->observed_digest = digest(r, run, "observed_digest");
   record->choices = read_choices(r, run);

@@ -11,15 +11,14 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { MEAN, SD, LOWER, MEDIAN, UPPER, MCSE, ESS_BULK, ESS_TAIL, RHAT, CELLS, CELL_SIZE = 32 };
+enum { MEAN, SD, LOWER, MEDIAN, UPPER, MCSE, ESS_BULK, ESS_TAIL, RHAT };
 enum { SHOWN_FIRST = 6, SHOWN_LAST = 2 };
 
 typedef struct {
   const char *name;
   int name_width;
-  char cells[CELLS][CELL_SIZE];
+  bsm_cells cells;
   const uint8_t *histogram; /* or NULL */
-  bool doubtful;
 } Row;
 
 typedef struct {
@@ -62,7 +61,7 @@ static int width_of(const char *text)
 static void write_number(char *cell, double value, int last)
 {
   if (!isfinite(value) || value == 0) {
-    snprintf(cell, CELL_SIZE, "%s",
+    snprintf(cell, BSM_CELL_SIZE, "%s",
              isnan(value) ? ""
              : value == 0 ? "0"
              : value > 0  ? "inf"
@@ -72,11 +71,11 @@ static void write_number(char *cell, double value, int last)
   const int first = (int)floor(log10(fabs(value)));
   last = last < first - 15 ? first - 15 : last;
   if (fabs(value) < exp10(last) / 2 && last >= -6 && last < 6)
-    snprintf(cell, CELL_SIZE, "%.*f", last < 0 ? -last : 0, 0.0);
+    snprintf(cell, BSM_CELL_SIZE, "%.*f", last < 0 ? -last : 0, 0.0);
   else if (first < 12 && last < 6 && (last >= -6 || first >= -3))
-    snprintf(cell, CELL_SIZE, "%.*f", last < 0 ? -last : 0, value);
+    snprintf(cell, BSM_CELL_SIZE, "%.*f", last < 0 ? -last : 0, value);
   else
-    snprintf(cell, CELL_SIZE, "%.*e", first > last ? first - last : 0, value);
+    snprintf(cell, BSM_CELL_SIZE, "%.*e", first > last ? first - last : 0, value);
 }
 
 /* The place of the error's first digit; an exact or running summary has four or three digits of its
@@ -86,36 +85,43 @@ static int last_digit(double error)
   return error > 0 && isfinite(error) ? (int)floor(log10(error)) : -6;
 }
 
-static void fill_cells(Row *row, const bsm_series *series, const bsm_summary *s)
+static void fill_cells(bsm_cells *row, const bsm_series *series, const bsm_summary *s)
 {
   if (series->exact)
-    snprintf(row->cells[MCSE], CELL_SIZE, "exact");
+    snprintf(row->text[MCSE], BSM_CELL_SIZE, "exact");
   if (s->sd == 0 || isinf(s->sd) || isinf(s->mean)) {
     const double values[] = {s->mean, s->sd, s->lower, s->median, s->upper};
     for (int cell = MEAN; cell <= UPPER; cell++)
       if (!isnan(values[cell]))
-        snprintf(row->cells[cell], CELL_SIZE, "%.*g", s->sd == 0 ? 12 : 4, values[cell]);
+        snprintf(row->text[cell], BSM_CELL_SIZE, "%.*g", s->sd == 0 ? 12 : 4, values[cell]);
     return;
   }
   const double share = series->exact ? 1e-3 : s->mcse > 0 ? fmin(s->mcse / s->sd, 0.1) : 1e-2;
   const double spread = fmin(s->sd, s->upper > s->lower ? s->upper - s->lower : s->sd);
   const int last = last_digit(share * s->sd);
-  write_number(row->cells[MEAN], s->mean, last);
-  write_number(row->cells[SD], s->sd, last);
+  write_number(row->text[MEAN], s->mean, last);
+  write_number(row->text[SD], s->sd, last);
   const double points[] = {s->lower, s->median, s->upper};
   for (int k = 0; k < 3; k++) {
     const bool whole = series->type != BSM_REAL && points[k] == floor(points[k]);
-    write_number(row->cells[LOWER + k], points[k], whole ? 0 : last_digit(share * spread));
+    write_number(row->text[LOWER + k], points[k], whole ? 0 : last_digit(share * spread));
   }
   if (series->exact)
     return;
   if (isnan(s->mean))
-    snprintf(row->cells[MEAN], CELL_SIZE, "nan");
-  write_number(row->cells[MCSE], s->mcse, last_digit(s->mcse) - 1);
-  write_number(row->cells[ESS_BULK], s->ess_bulk, 0);
-  write_number(row->cells[ESS_TAIL], s->ess_tail, 0);
-  write_number(row->cells[RHAT], s->rhat, s->rhat < 100 ? -3 : last_digit(s->rhat) - 2);
+    snprintf(row->text[MEAN], BSM_CELL_SIZE, "nan");
+  write_number(row->text[MCSE], s->mcse, last_digit(s->mcse) - 1);
+  write_number(row->text[ESS_BULK], s->ess_bulk, 0);
+  write_number(row->text[ESS_TAIL], s->ess_tail, 0);
+  write_number(row->text[RHAT], s->rhat, s->rhat < 100 ? -3 : last_digit(s->rhat) - 2);
   row->doubtful = s->rhat > 1.01 || s->ess_least < 400;
+}
+
+bsm_cells bsm_cells_of(const bsm_series *series, const bsm_summary *summary)
+{
+  bsm_cells cells = {0};
+  fill_cells(&cells, series, summary);
+  return cells;
 }
 
 static Row *add_row(bsm_context *context, Rows *rows, const char *name)
@@ -150,7 +156,7 @@ static void add_series(bsm_context *context, Rows *rows, const bsm_series *serie
       add_row(context, rows, bsm_format(context, "... %" PRId64 " more", excerpt.left_out));
     const bsm_summary *summary = &series->summaries[excerpt.columns[k]];
     Row *row = add_row(context, rows, bsm_column_name(context, series, excerpt.columns[k]));
-    fill_cells(row, series, summary);
+    row->cells = bsm_cells_of(series, summary);
     row->histogram = summary->histogram;
   }
 }
@@ -169,10 +175,10 @@ static void write_row(const Row *row, int name_width, const int *widths, FILE *f
     bins--;
   write_text(row->name, file);
   int gap = name_width - row->name_width; /* spaces that are owed, if anything follows */
-  for (int cell = 0; cell < CELLS; cell++) {
+  for (int cell = 0; cell < BSM_CELLS; cell++) {
     gap += widths[cell] ? 2 + widths[cell] : 0;
-    if (*row->cells[cell]) {
-      fprintf(file, "%*s", gap, row->cells[cell]);
+    if (*row->cells.text[cell]) {
+      fprintf(file, "%*s", gap, row->cells.text[cell]);
       gap = 0;
     }
   }
@@ -195,20 +201,20 @@ void bsm_write_table(bsm_context *context, const bsm_results *results, FILE *fil
 
   /* From the last row up, so that only the columns in use get a heading. */
   int name_width = 0;
-  int widths[CELLS] = {0};
+  int widths[BSM_CELLS] = {0};
   for (size_t r = rows.count; r-- > 0;) {
     Row *row = &rows.rows[r];
     name_width = row->name_width > name_width ? row->name_width : name_width;
-    for (int cell = 0; cell < CELLS; cell++) {
+    for (int cell = 0; cell < BSM_CELLS; cell++) {
       if (r == 0 && widths[cell] > 0)
-        snprintf(row->cells[cell], CELL_SIZE, "%s", headings[cell]);
-      const int width = (int)strlen(row->cells[cell]);
+        snprintf(row->cells.text[cell], BSM_CELL_SIZE, "%s", headings[cell]);
+      const int width = (int)strlen(row->cells.text[cell]);
       widths[cell] = width > widths[cell] ? width : widths[cell];
     }
   }
   const bool colour = wants_colour(file);
   for (size_t r = 0; r < rows.count; r++) {
-    const bool styled = colour && (r == 0 || rows.rows[r].doubtful);
+    const bool styled = colour && (r == 0 || rows.rows[r].cells.doubtful);
     fputs(!styled ? "" : r == 0 ? "\033[1m" : "\033[33m", file);
     write_row(&rows.rows[r], name_width, widths, file);
     fputs(styled ? "\033[0m\n" : "\n", file);

@@ -15,6 +15,16 @@ typedef struct {
 
 bsm_excerpt bsm_excerpt_of(const bsm_series *series);
 
+enum { BSM_CELLS = 9, BSM_CELL_SIZE = 32 };
+
+/* A summary's figures, in the table's order, to the digits that its error leaves meaningful. */
+typedef struct {
+  char text[BSM_CELLS][BSM_CELL_SIZE];
+  bool doubtful;
+} bsm_cells;
+
+bsm_cells bsm_cells_of(const bsm_series *series, const bsm_summary *summary);
+
 /* A row for each column of each series. It is in colour on a terminal, unless NO_COLOR is set. */
 void bsm_write_table(bsm_context *context, const bsm_results *results, FILE *file);
 

@@ -108,7 +108,7 @@ void bsm_resume_choices(bsm_run *run, const bsm_saved *saved)
 {
   const bsm_model *model = run->call->model;
   const bsm_options *options = &run->call->options;
-  if (strcmp(saved->record.model_text, model->text) != 0)
+  if (!bsm_record_is_of(&saved->record, model))
     bsm_fail(run->context,
              "%s: this is a run of another model, or of this one before it was edited",
              saved->folder);

@@ -313,7 +313,8 @@ int bsm_sample_command(bsm_call *call)
   Pace pace = {.start = bsm_seconds()};
   bsm_run *run = BSM_NEW(call->context, bsm_run, 1);
   *run = (bsm_run){call, call->context, options->output ? options->output : options->resume,
-                   .record = {model->version, model->file, .model_text = model->text}};
+                   .record = {model->version, model->file, model->text, model->includes,
+                              .include_count = model->include_count}};
   const bsm_saved *saved = options->resume ? bsm_saved_read(run->context, options->resume) : NULL;
   set_out(run, saved);
 

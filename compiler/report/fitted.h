@@ -1,0 +1,24 @@
+/* The fitted curve of a statement against a predictor, and the bands about it. */
+#ifndef BSMC_FITTED_H
+#define BSMC_FITTED_H
+
+#include "report/predictor.h"
+#include "report/report.h"
+
+typedef struct {
+  Points points;
+  Predictor predictor;
+  Variable **redrawn; /* their draws were not kept */
+
+  double *x, *y, *censored_y; /* the data; each is in one of the last two, and NaN in the other */
+  bool proportions;           /* the outcomes are divided by their numbers of trials */
+  bool few;                   /* the predictor has just a few values, which are whole numbers */
+  bool averaged;           /* the curve is an average over the rows, which differ in other ways */
+  const char *centre_name; /* NULL if the curve has no formula */
+  Bands centre, fresh;     /* of the curve, and of new observations */
+} Fitted;
+
+/* Fills in the rest, given the first three members. */
+void fitted_compute(Report *report, Fitted *fitted);
+
+#endif
