@@ -6,7 +6,10 @@
 #include "samplers/parabolas.h"
 #include "samplers/transitions.h"
 
-enum { MOST_ROUNDS = 10, PARABOLA_POINTS = 32, STORING_COST = 600, LOCAL_TRIES = 4 };
+enum { MOST_ROUNDS = 10, PARABOLA_POINTS = 32, LOCAL_TRIES = 4 };
+/* In the units of a density's cost: keeping a draw, and each of its elements; making a proposal,
+ * and each of its coordinates. */
+enum { DRAW_COST = 1000, ELEMENT_COST = 350, PROPOSAL_COST = 500, COORDINATE_COST = 80 };
 static const double good_efficiency = 0.8;
 static const double greatest_weight = 1e15;
 /* Local steps begin at stays of this length, and are always tried at those of the second. */
@@ -237,10 +240,13 @@ static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort)
   }
 }
 
-/* Proposals for each effective draw. Rounding the stays adds a variance of about 1/6. */
+/* Proposals for each effective draw. Rounding the stays adds a variance of about 1/6, or less
+ * if they are all near one whole number. */
 static double proposals_needed(double efficiency, double rate)
 {
-  return fmax(1 / rate, 1 / efficiency + 1 / (6 * rate * rate));
+  const double spread = rate * sqrt(fmax(1 / efficiency - 1, 0.005));
+  const double rounding = rate == floor(rate) ? fmin(1.0 / 6, 0.7 * spread) : 1.0 / 6;
+  return fmax(1 / rate, 1 / efficiency + rounding / (rate * rate));
 }
 
 static double cost_of_keeping(const Independence *self, const double *wanted)
@@ -249,15 +255,15 @@ static double cost_of_keeping(const Independence *self, const double *wanted)
   double cost = self->engine.restores ? self->density->cost : 0;
   for (bsm_int k = 0; k < crew->sampled_count; k++)
     if (!wanted || wanted[crew->sampled[k]] != 0)
-      cost += STORING_COST * (double)crew->instance->shapes[crew->sampled[k]].count;
-  return cost + STORING_COST;
+      cost += ELEMENT_COST * (double)crew->instance->shapes[crew->sampled[k]].count;
+  return cost + DRAW_COST;
 }
 
 /* Costly proposals are all kept, some more than once; cheap ones are sifted. */
 static void choose_rate(Independence *self, const bsm_sampler_settings *settings)
 {
   const double keeping = cost_of_keeping(self, settings->wanted);
-  const double proposing = self->density->cost / 4 + STORING_COST;
+  const double proposing = self->density->cost / (self->density->target->batch ? 4 : 1) + PROPOSAL_COST + COORDINATE_COST * (double)self->density->size;
   double least = INFINITY;
   for (int k = -8; k <= 2; k++) {
     const double rate = exp2(k / 2.0);
