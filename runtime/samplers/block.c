@@ -267,10 +267,10 @@ static void describe(Block *block)
   if (block->length > 0)
     name =
         bsm_format(context, "Hamiltonian trajectories of about %d steps", (int)ceil(block->length));
-  block->move.description =
-      bsm_format(context, "%s for %lld coordinate%s, with a %s metric", name,
-                 (long long)metric->size, metric->size == 1 ? "" : "s",
-                 metric->rank == 0 ? "diagonal" : (metric->dense ? "dense" : "low-rank"));
+  block->move.description = bsm_format(
+      context, "%s for %lld coordinate%s, with a %s metric", name, (long long)metric->size,
+      metric->size == 1 ? "" : "s",
+      metric->rank == 0 ? "diagonal" : (bsm_metric_is_dense(metric) ? "dense" : "low-rank"));
 }
 
 static bool adapt(bsm_move *move, const bsm_phase *phase)

@@ -263,7 +263,8 @@ static double cost_of_keeping(const Independence *self, const double *wanted)
 static void choose_rate(Independence *self, const bsm_sampler_settings *settings)
 {
   const double keeping = cost_of_keeping(self, settings->wanted);
-  const double proposing = self->density->cost / (self->density->target->batch ? 4 : 1) + PROPOSAL_COST + COORDINATE_COST * (double)self->density->size;
+  const double proposing = self->density->cost / (self->density->target->batch ? 4 : 1) +
+                           PROPOSAL_COST + COORDINATE_COST * (double)self->density->size;
   double least = INFINITY;
   for (int k = -8; k <= 2; k++) {
     const double rate = exp2(k / 2.0);

@@ -4,7 +4,9 @@
 
 enum { MOST_STOPS = 16 };
 static const double jitter = 0.4;       /* a length lies within this share of its mean */
-static const double cost_of_draw = 1.5; /* in gradients */
+static const double cost_of_draw = 2.5; /* in gradients */
+/* Tails forget more slowly than one move's correlation suggests, and gain from longer moves. */
+static const double allowance_for_tails = 1.2;
 
 typedef struct {
   double count;
@@ -87,6 +89,22 @@ bsm_draw bsm_lengths_explore(bsm_lengths *lengths, bsm_walker *walker, double st
   return draw;
 }
 
+/* About the mean of all the chains, since one short run understates a slow coordinate's spread. */
+static double sum_squares(const bsm_lengths *lengths, bsm_int j)
+{
+  const bsm_int chains = lengths->density->crew->count;
+  const double origin = lengths->logs[0]->origin[j];
+  double count = 0, sum = 0, squares = 0;
+  for (bsm_int c = 0; c < chains; c++) {
+    const Log *log = lengths->logs[c];
+    const double shift = log->origin[j] - origin;
+    count += log->count;
+    sum += log->sums[j] + log->count * shift;
+    squares += log->squares[j] + shift * (2 * log->sums[j] + log->count * shift);
+  }
+  return squares - sum * sum / count;
+}
+
 /* For each stop and coordinate, one less the correlation between the ends of a move. */
 static double *find_freshness(const bsm_lengths *lengths)
 {
@@ -94,9 +112,7 @@ static double *find_freshness(const bsm_lengths *lengths)
   const bsm_int width = lengths->width;
   double *freshness = bsm_crew_doubles(crew, lengths->stop_count * width);
   for (bsm_int j = 0; j < width; j++) {
-    double squares = 0;
-    for (Log **log = lengths->logs; log < lengths->logs + crew->count; log++)
-      squares += (*log)->squares[j] - (*log)->sums[j] * (*log)->sums[j] / (*log)->count;
+    const double squares = sum_squares(lengths, j);
     for (bsm_int k = j; k < lengths->stop_count * width; k += width)
       for (Log **log = lengths->logs; log < lengths->logs + crew->count; log++)
         freshness[k] += squares > 0 ? (*log)->jumps[k] / (2 * squares) : 0;
@@ -133,7 +149,7 @@ double bsm_lengths_choose(const bsm_lengths *lengths)
       chosen = steps;
     }
   }
-  return chosen;
+  return allowance_for_tails * chosen;
 }
 
 bsm_int bsm_lengths_draw(double mean, bsm_rng *rng)

@@ -9,7 +9,7 @@
 
 enum { LEAST_RANK = 16, GREATEST_RANK = 128, SUBSPACE_ROUNDS = 2 };
 static const double ridge = 1e-10, least_variance = 1e-15;
-static const double notable_ratio = 1.7; /* a direction nearer to 1 does not repay its cost */
+static const double notable_ratio = 1.4;
 
 bsm_metric *bsm_metric_new(const bsm_density *density)
 {
@@ -27,20 +27,27 @@ bsm_metric *bsm_metric_new(const bsm_density *density)
   return metric;
 }
 
-static void make_dense(bsm_metric *metric, const bsm_crew *crew)
+static bsm_int padded(bsm_int size)
 {
-  const bsm_int size = metric->size;
-  double *dense = metric->dense = bsm_crew_doubles(crew, size * size);
-  for (bsm_int i = 0; i < size; i++) {
-    for (bsm_int k = 0; k < size; k++)
-      bsm_axpy(size, metric->variances[k] * metric->directions[k * size + i],
-               metric->directions + k * size, dense + i * size);
+  return (size + BSM_PADDING - 1) / BSM_PADDING * BSM_PADDING;
+}
+
+static void make_rows(bsm_metric *metric, const bsm_crew *crew)
+{
+  const bsm_int size = metric->size, stride = padded(size);
+  const bool dense = bsm_metric_is_dense(metric);
+  metric->rows = bsm_crew_doubles(crew, (metric->rank + 3) * stride);
+  for (bsm_int i = 0; i < metric->rank; i++) {
+    double *row = metric->rows + i * stride;
+    for (bsm_int k = 0; dense && k < size; k++)
+      bsm_axpy(size, metric->variances[k] * metric->directions[k * size + i] * metric->scales[i],
+               metric->directions + k * size, row);
     for (bsm_int j = 0; j < size; j++)
-      dense[i * size + j] *= metric->scales[i] * metric->scales[j];
+      row[j] = (dense ? row[j] : metric->directions[i * size + j]) * metric->scales[j];
   }
 }
 
-/* c = a b', for matrices of `inner` columns; or c = a' b, for matrices of `inner` rows. */
+/* a b', for matrices of `inner` columns. */
 static double *times_transpose(const bsm_crew *crew, bsm_int rows, bsm_int columns, bsm_int inner,
                                const double *a, const double *b)
 {
@@ -74,7 +81,7 @@ void bsm_metric_from_factor(bsm_metric *metric, const bsm_crew *crew, const doub
   for (bsm_int k = 0; k < size; k++)
     metric->variances[k] = fmax(metric->variances[k], least_variance);
   metric->rank = size;
-  make_dense(metric, crew);
+  make_rows(metric, crew);
 }
 
 /* Fits the scales, and puts the history in those units, with sums of squares as variances. */
@@ -176,6 +183,21 @@ static double *geometric_mean(const bsm_crew *crew, bsm_int n, const double *a, 
   return mean;
 }
 
+/* A direction costs four operations for each coordinate at every step, so the more of them there
+ * are, the further from 1 a variance must be. The values ascend. */
+static double least_notable(const bsm_metric *metric, bsm_int count, const double *values)
+{
+  double least = log(notable_ratio);
+  for (bsm_int low = 0, high = count - 1, taken = 1; low <= high; taken++) {
+    const bool narrow = values[low] * values[high] < 1;
+    const double ratio = narrow ? 1 / values[low++] : values[high--];
+    least = log(notable_ratio) + (double)taken / (double)metric->most_rank;
+    if (log(ratio) < least)
+      return fmax(log(ratio) * 1.001, least - 1 / (double)metric->most_rank);
+  }
+  return least;
+}
+
 static void fit_directions(bsm_metric *metric, const bsm_crew *crew, bsm_history history)
 {
   const bsm_int size = metric->size;
@@ -193,79 +215,115 @@ static void fit_directions(bsm_metric *metric, const bsm_crew *crew, bsm_history
   double *values = bsm_crew_doubles(crew, 3 * rank), *work = values + rank;
   if (!vectors || !bsm_symmetric_eigen(rank, vectors, values, work))
     return;
+  const double least_log = least_notable(metric, rank, values);
   for (bsm_int k = 0; k < rank; k++) {
     bsm_matrix_times(rank, rank, spread, vectors + k * rank, work);
     const double ceiling = history.ceiling * bsm_dot(rank, work, vectors + k * rank);
     const double variance = fmax(least_variance, fmin(values[k], ceiling));
-    if (rank < size && fabs(log(variance)) < log(notable_ratio))
+    if (rank < size && fabs(log(variance)) < least_log)
       continue;
     bsm_transpose_times(rank, size, basis, vectors + k * rank,
                         metric->directions + metric->rank * size);
     metric->variances[metric->rank++] = variance;
   }
-  if (metric->rank == size)
-    make_dense(metric, crew);
+  make_rows(metric, crew);
 }
 
 double bsm_metric_fit(bsm_metric *metric, const bsm_crew *crew, bsm_history history)
 {
   const double change = fit_scales(metric, crew, history);
   metric->rank = 0;
-  metric->dense = NULL;
+
   if (!history.diagonal && metric->size > 1)
     fit_directions(metric, crew, history);
   return change;
 }
 
-BSM_KERNEL static void scale(bsm_int size, const double *scales, const double *from, double *to)
+/* ---- Applying it ---- */
+
+typedef double Lanes __attribute__((vector_size(sizeof(double) * BSM_PADDING), aligned(8)));
+
+/* Adds multiples of four rows, each of `count` vectors. */
+BSM_INLINE void add_rows(bsm_int count, const Lanes *rows, const double *multiples, Lanes *sums)
 {
-#pragma omp simd
-  for (bsm_int j = 0; j < size; j++)
-    to[j] = scales[j] * from[j];
+  const double a = multiples[0], b = multiples[1], c = multiples[2], d = multiples[3];
+  for (bsm_int j = 0; j < count; j++)
+    sums[j] +=
+        (a * rows[j] + b * rows[count + j]) + (c * rows[2 * count + j] + d * rows[3 * count + j]);
 }
 
-typedef enum { VARIANCE, ROOT, INVERSE_ROOT } Power;
+BSM_INLINE void project_rows(bsm_int count, const Lanes *rows, const Lanes *vector,
+                             double *products)
+{
+  Lanes sums[4] = {0};
+  for (bsm_int j = 0; j < count; j++)
+    for (int k = 0; k < 4; k++)
+      sums[k] += rows[k * count + j] * vector[j];
+  for (int k = 0; k < 4; k++)
+    products[k] = ((sums[k][0] + sums[k][4]) + (sums[k][1] + sums[k][5])) +
+                  ((sums[k][2] + sums[k][6]) + (sums[k][3] + sums[k][7]));
+}
+_Static_assert(BSM_PADDING == 8, "project_rows adds the lanes");
 
-static void stretch(const bsm_metric *metric, Power power, double *work, double *vector)
+BSM_KERNEL static void push(const bsm_metric *metric, double kick, double drift,
+                            const bsm_particle *particle)
+{
+  const bsm_int count = padded(metric->size) / BSM_PADDING;
+  const bool dense = bsm_metric_is_dense(metric);
+  const Lanes *scales = (const Lanes *)metric->scales, *rows = (const Lanes *)metric->rows;
+  const Lanes *gradient = (const Lanes *)particle->point.gradient;
+  Lanes *momentum = (Lanes *)particle->momentum, *velocity = (Lanes *)particle->velocity;
+  Lanes *x = (Lanes *)particle->point.x;
+  for (bsm_int j = 0; j < count; j++) {
+    momentum[j] += kick * gradient[j];
+    velocity[j] = dense ? (Lanes){0} : scales[j] * scales[j] * momentum[j];
+  }
+  for (bsm_int k = 0; k < metric->rank; k += 4) {
+    double multiples[4];
+    if (!dense)
+      project_rows(count, rows + k * count, momentum, multiples);
+    for (int i = 0; !dense && i < 4; i++)
+      multiples[i] *= metric->variances[k + i] - 1;
+    add_rows(count, rows + k * count, dense ? particle->momentum + k : multiples, velocity);
+  }
+  for (bsm_int j = 0; j < count; j++)
+    x[j] += drift * velocity[j];
+}
+
+void bsm_metric_push(const bsm_metric *metric, double kick, double drift, bsm_particle *particle)
+{
+  push(metric, kick, drift, particle);
+}
+
+/* By the root of the metric within its units, or by that root's inverse. */
+static void stretch(const bsm_metric *metric, bool inverse, double *work, double *vector)
 {
   const bsm_int size = metric->size;
-  if (metric->rank == 0)
-    return;
-  bsm_matrix_times(metric->rank, size, metric->directions, vector, work);
+  const bool dense = bsm_metric_is_dense(metric);
+  if (dense) /* a standard normal is the same along any axes */
+    bsm_copy(size, vector, work);
+  else
+    bsm_matrix_times(metric->rank, size, metric->directions, vector, work);
   for (bsm_int k = 0; k < metric->rank; k++) {
-    const double variance = metric->variances[k];
-    const double factor = power == VARIANCE ? variance
-                          : power == ROOT   ? sqrt(variance)
-                                            : 1 / sqrt(variance);
-    work[k] *= metric->dense ? factor : factor - 1;
+    const double root = sqrt(metric->variances[k]);
+    work[k] *= (inverse ? 1 / root : root) - (dense ? 0 : 1);
   }
-  if (metric->dense)
-    bsm_transpose_times(size, size, metric->directions, work, vector);
-  for (bsm_int k = 0; !metric->dense && k < metric->rank; k++)
+  if (dense)
+    bsm_clear(size, vector);
+  for (bsm_int k = 0; k < metric->rank; k++)
     bsm_axpy(size, work[k], metric->directions + k * size, vector);
-}
-
-void bsm_metric_velocity(const bsm_metric *metric, const double *momentum, double *work,
-                         double *velocity)
-{
-  if (metric->dense) {
-    bsm_transpose_times(metric->size, metric->size, metric->dense, momentum, velocity);
-    return;
-  }
-  scale(metric->size, metric->scales, momentum, velocity);
-  stretch(metric, VARIANCE, work, velocity);
-  scale(metric->size, metric->scales, velocity, velocity);
 }
 
 void bsm_metric_make_momentum(const bsm_metric *metric, double *work, double *z)
 {
-  stretch(metric, INVERSE_ROOT, work, z);
+  stretch(metric, true, work, z);
   for (bsm_int j = 0; j < metric->size; j++)
     z[j] /= metric->scales[j];
 }
 
 void bsm_metric_make_displacement(const bsm_metric *metric, double *work, double *z)
 {
-  stretch(metric, ROOT, work, z);
-  scale(metric->size, metric->scales, z, z);
+  stretch(metric, false, work, z);
+  for (bsm_int j = 0; j < metric->size; j++)
+    z[j] *= metric->scales[j];
 }

@@ -10,7 +10,8 @@ typedef struct {
   double *scales;
   double *directions; /* orthonormal rows */
   double *variances;
-  double *dense; /* the whole covariance, when that is the quicker way to apply it */
+  /* Padded rows, for speed: of the covariance if it is dense, and else the scaled directions. */
+  double *rows;
 } bsm_metric;
 
 bsm_metric *bsm_metric_new(const bsm_density *density); /* the identity */
@@ -27,10 +28,23 @@ typedef struct {
 /* Returns the largest factor by which a scale changed. */
 double bsm_metric_fit(bsm_metric *metric, const bsm_crew *crew, bsm_history history);
 
-/* In each, `work` has room for `size` numbers. */
-void bsm_metric_velocity(const bsm_metric *metric, const double *momentum, double *work,
-                         double *velocity);
-/* These turn a standard normal vector into a momentum, or into a displacement. */
+static inline bool bsm_metric_is_dense(const bsm_metric *metric)
+{
+  return metric->rank == metric->size;
+}
+
+/* A point with its momentum, and the velocity that the metric makes of that. */
+typedef struct {
+  bsm_point point;
+  double *momentum, *velocity;
+} bsm_particle;
+
+/* Adds kick * gradient to the momentum, finds the velocity, and adds drift * velocity to x. Each
+ * array must be a whole one from bsm_allocate, since the loops run on into its padding. */
+void bsm_metric_push(const bsm_metric *metric, double kick, double drift, bsm_particle *particle);
+
+/* These turn a standard normal vector into a momentum, or into a displacement. `work` has room
+ * for `size` numbers. */
 void bsm_metric_make_momentum(const bsm_metric *metric, double *work, double *z);
 void bsm_metric_make_displacement(const bsm_metric *metric, double *work, double *z);
 

@@ -112,7 +112,7 @@ static void plant(bsm_walker *walker)
   tree->acceptances = 0;
   tree->steps = 0;
   tree->divergent = false;
-  bsm_metric_velocity(walker->metric, ends[0].momentum, walker->work, ends[0].velocity);
+  bsm_metric_push(walker->metric, 0, 0, &ends[0]);
   bsm_point_copy(size, &ends[0].point, &ends[1].point);
   note_motion(size, &ends[0], (Motion){ends[1].momentum, ends[1].velocity});
   bsm_copy(size, ends[0].momentum, tree->sum);

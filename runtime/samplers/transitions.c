@@ -39,17 +39,14 @@ double bsm_walker_leap(bsm_walker *walker, bsm_particle *particle, double step, 
   const double start = particle->point.log_density;
   bsm_point *point = &particle->point;
   for (bsm_int k = 0; k < count; k++) {
-    bsm_axpy(size, k == 0 ? step / 2 : step, point->gradient, particle->momentum);
-    bsm_metric_velocity(walker->metric, particle->momentum, walker->work, particle->velocity);
-    bsm_axpy(size, step, particle->velocity, point->x);
+    bsm_metric_push(walker->metric, k == 0 ? step / 2 : step, step, particle);
     const double before = point->log_density;
     point->log_density = bsm_density_at(walker->density, walker->chain, point->x, point->gradient);
     /* A fall before the wall shows that the trajectory blew up, and overflowed. */
     if (!isfinite(point->log_density))
       return bsm_is_divergent(start - before) ? -before : INFINITY;
   }
-  bsm_axpy(size, step / 2, point->gradient, particle->momentum);
-  bsm_metric_velocity(walker->metric, particle->momentum, walker->work, particle->velocity);
+  bsm_metric_push(walker->metric, step / 2, 0, particle);
   const double energy =
       fabs(bsm_dot(size, particle->momentum, particle->velocity)) / 2 - point->log_density;
   return isnan(energy) ? INFINITY : energy;

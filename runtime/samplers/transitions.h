@@ -9,12 +9,6 @@
 
 enum { BSM_MOST_DEPTH = 10 };
 
-/* A point with its momentum, and the velocity that the metric makes of that. */
-typedef struct {
-  bsm_point point;
-  double *momentum, *velocity;
-} bsm_particle;
-
 typedef struct {
   const bsm_density *density;
   const bsm_metric *metric;
