@@ -358,6 +358,15 @@ BSM_INLINE bsm_logs bsm_log1ps_add(bsm_mask mask, bsm_logs logs, bsm_vec x)
   return (bsm_logs){bsm_log1ps_settle(logs.total, logs.product, x), bsm_splat(0)};
 }
 
+/* For x of either sign. The product must not get small, where less 1 it would lose its digits. */
+BSM_INLINE bsm_logs bsm_log1ps_add_any(bsm_mask mask, bsm_logs logs, bsm_vec x)
+{
+  x = bsm_keep(mask, x);
+  if (__builtin_expect(bsm_any(bsm_less(x, bsm_splat(0))), 0))
+    return (bsm_logs){logs.total + bsm_vec_log1p(x), logs.product};
+  return bsm_log1ps_add(bsm_all_lanes(), logs, x);
+}
+
 BSM_INLINE bsm_logs bsm_log1ps_add_softplus(bsm_mask mask, bsm_logs logs, bsm_vec x)
 {
   logs.total += bsm_keep(mask, bsm_vec_max(bsm_splat(0), x));

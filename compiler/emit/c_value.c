@@ -44,7 +44,7 @@ const char *c_string(const char *text)
   const char **literals = quote_string(text);
   Text out = {0};
   each (literal, literals)
-    text_add(&out, "%s%s", literal == literals ? "" : WRAP_GAP, *literal);
+    text_add(&out, "%s%s", literal == literals ? "" : WRAP_BREAK, *literal);
   return format(WRAP_OPEN "%s" WRAP_CLOSE, text_string(&out));
 }
 
@@ -159,10 +159,13 @@ static void print_choice(Text *out, const Value *value)
   print(out, value->args[2], RANK_CHOICE, implied[1]);
 }
 
-/* Nothing converts the arguments of a variadic function, and clang warns of fabs of an int. */
+/* Nothing converts the arguments of a variadic function, or of isnan, and clang warns of fabs of an
+ * int. */
 static void print_call(Text *out, const Value *call)
 {
-  Implied implied = strcmp(call->symbol, "fabs") == 0 ? IMPLIED_NOTHING : IMPLIED_NUMBERS;
+  Implied implied = strcmp(call->symbol, "fabs") == 0 || strcmp(call->symbol, "isnan") == 0
+                        ? IMPLIED_NOTHING
+                        : IMPLIED_NUMBERS;
   text_add(out, "%s(" WRAP_OPEN, call->symbol);
   each (arg, call->args) {
     if (arg != call->args)
@@ -205,7 +208,10 @@ static void print_bare(Text *out, const Value *value, Implied implied)
     break;
   case VALUE_ADDRESS: print_prefixed(out, "&", value->args[0], RANK_PRIMARY); break;
   case VALUE_CONVERT: print_conversion(out, value); break;
-  case VALUE_NEGATE: print_prefixed(out, "-", value->args[0], RANK_PRIMARY); break;
+  case VALUE_NEGATE:
+    print_prefixed(out, "-", value->args[0],
+                   value->args[0]->kind == VALUE_CONVERT ? RANK_UNARY : RANK_PRIMARY);
+    break;
   case VALUE_ADD: print_arithmetic(out, value, "+"); break;
   case VALUE_SUBTRACT: print_arithmetic(out, value, "-"); break;
   case VALUE_MULTIPLY: print_arithmetic(out, value, "*"); break;

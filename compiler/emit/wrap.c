@@ -14,7 +14,7 @@ static bool fits(const char *text, int room)
   for (int depth = 0, least = 0; *text && room >= 0; text++) {
     depth += (*text == *WRAP_OPEN) - (*text == *WRAP_CLOSE);
     least = depth < least ? depth : least;
-    if (*text == *WRAP_GAP && depth == least)
+    if (*text == *WRAP_BREAK || (*text == *WRAP_GAP && depth == least))
       break;
     room -= takes_column(*text);
   }
@@ -38,7 +38,8 @@ void wrap_line(Text *out, int indent, const char *marked)
       arrput(margins, column <= DEEPEST_ALIGNMENT ? column : hanging);
     } else if (*c == *WRAP_CLOSE) {
       (void)arrpop(margins);
-    } else if (*c == *WRAP_GAP && column > margin && !fits(c + 1, WRAP_COLUMNS - column - 1)) {
+    } else if (*c == *WRAP_BREAK ||
+               (*c == *WRAP_GAP && column > margin && !fits(c + 1, WRAP_COLUMNS - column - 1))) {
       text_add(out, "\n");
       add_spaces(out, column = margin);
     } else {

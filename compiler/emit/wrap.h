@@ -10,6 +10,7 @@ enum { WRAP_COLUMNS = 100 };
 #define WRAP_OPEN "\1"
 #define WRAP_CLOSE "\2"
 #define WRAP_GAP "\3"
+#define WRAP_BREAK "\4" /* a gap that always starts a new line */
 
 void wrap_line(Text *out, int indent, const char *marked);
 

@@ -98,7 +98,7 @@ static const char *deferral_of(Lowering *l, Expr *e)
     return NULL;
   switch (e->function) {
   case FN_LOG: return "bsm_logs_add";
-  case FN_LOG1P: return range_of(e->args[0]).lo >= 0 ? "bsm_log1ps_add" : NULL;
+  case FN_LOG1P: return range_of(e->args[0]).lo >= 0 ? "bsm_log1ps_add" : "bsm_log1ps_add_any";
   case FN_SOFTPLUS: return "bsm_log1ps_add_softplus";
   case FN_LOG_ADD: return "bsm_log1ps_add_log_add";
   default: return NULL;
@@ -133,6 +133,7 @@ static Expr *changing_factor(Lowering *l, Expr *e, Accumulator *sum)
 
 typedef struct {
   Expr *log;
+  const char *symbol;
   Accumulator sum;
 } LogTerm;
 
@@ -185,10 +186,10 @@ static void split_parts(Lowering *l, Terms *terms, Expr *e, Accumulator sum, int
 static Terms split_terms(Lowering *l, Expr *e, Accumulator sum, int depth)
 {
   Terms terms = {0};
-  if (deferral_of(l, e) &&
-      outermost_wait(l, (int)arrlen(l->loops) - 1, sum.target, sum.coefficient)) {
+  const char *symbol = deferral_of(l, e);
+  if (symbol && outermost_wait(l, (int)arrlen(l->loops) - 1, sum.target, sum.coefficient)) {
     sum.gathering = e->function == FN_LOG ? GATHER_LOGS : GATHER_LOG1PS;
-    arrput(terms.logs, ((LogTerm){e, sum}));
+    arrput(terms.logs, ((LogTerm){e, symbol, sum}));
   } else if (depth < DEEPEST_LOG && !known_value(l, e)) {
     split_parts(l, &terms, e, sum, depth);
   }
@@ -197,7 +198,6 @@ static Terms split_terms(Lowering *l, Expr *e, Accumulator sum, int depth)
 
 static void add_log(Lowering *l, const LogTerm *term)
 {
-  const char *symbol = deferral_of(l, term->log);
   Value **args = VALUES(code_mask(l), NULL);
   each (arg, term->log->args) {
     Value *value = value_as(IR_VECTOR, lower_root(l, *arg));
@@ -206,7 +206,8 @@ static void add_log(Lowering *l, const LogTerm *term)
   Loop *loop =
       outermost_wait(l, (int)arrlen(l->loops) - 1, term->sum.target, term->sum.coefficient);
   args[1] = find_accumulator(l, loop, term->sum)->place;
-  code_add(l, (Code){CODE_ASSIGN, .place = args[1], .value = value_call(IR_LOGS, symbol, args)});
+  code_add(l,
+           (Code){CODE_ASSIGN, .place = args[1], .value = value_call(IR_LOGS, term->symbol, args)});
   l->work += LOG_WORK;
 }
 

@@ -33,6 +33,11 @@ bool is_integer(const Expr *e)
   }
 }
 
+bool is_negation(const Expr *e)
+{
+  return e->op == OP_MUL && expr_arity(e) == 2 && expr_is(e->args[0], -1);
+}
+
 /* It may say yes of what turns out to be uniform. */
 bool is_varying(const Lowering *l, Expr *e)
 {
@@ -90,7 +95,7 @@ static bool check_safety(Expr *e, void *context)
   if (!safety->safe || known_value(safety->l, e))
     return false;
   if (expr_is_binder(e) || e->op == OP_DRAW ||
-      (e->op == OP_REF && e->args && !is_in_bounds(safety->l, e)))
+      (e->op == OP_REF && e->args && !is_in_bounds(safety->l, e) && !memory_selects(safety->l, e)))
     safety->safe = false;
   return safety->safe;
 }

@@ -36,9 +36,13 @@ static Operand *uniform_first(const Operand *operands)
 
 Value *lower_sum(Lowering *l, Expr *e)
 {
+  bool all_negative = true;
+  each (arg, e->args)
+    all_negative &= magnitude_of(*arg) != NULL;
   Operand *terms = NULL;
   each (arg, e->args) {
-    Expr *magnitude = known_value(l, *arg) ? NULL : magnitude_of(*arg);
+    const bool leads = all_negative && arg == e->args && !is_negation(*arg);
+    Expr *magnitude = leads || known_value(l, *arg) ? NULL : magnitude_of(*arg);
     const Operand term = {lower_expr(l, magnitude ? magnitude : *arg), magnitude != NULL};
     arrput(terms, term);
   }
@@ -118,6 +122,7 @@ static Value *call(Lowering *l, const char *scalar, const char *vector, Value **
   l->work += FUNCTION_WORK;
   if (vector)
     return value_call(type, vector, args);
+  l->masked_values++;
   const char *by_lane = format("bsm_by_lane%d", (int)arrlen(args));
   arrins(args, 0, NEW(Value, VALUE_FUNCTION, IR_POINTER, .symbol = scalar));
   arrins(args, 0, code_mask(l));
@@ -148,9 +153,20 @@ Value *lower_power(Lowering *l, Expr *e)
   return times(l, expr_power(base, part), expr_power(base, n - part));
 }
 
-/* Outside loops, a call saves more in compiling than it costs in running. */
-static const char *vector_form(const Lowering *l, Function function)
+/* exp(-abs(x)), which lies between 0 and 1. */
+static bool is_decay(const Expr *e)
 {
+  const Expr *size = e->op == OP_CALL && e->function == FN_EXP ? e->args[0] : NULL;
+  return size && is_negation(size) && size->args[1]->op == OP_CALL &&
+         size->args[1]->function == FN_ABS;
+}
+
+/* Outside loops, a call saves more in compiling than it costs in running. */
+static const char *vector_form(const Lowering *l, const Expr *e)
+{
+  const Function function = e->function;
+  if (function == FN_LOG1P && is_decay(e->args[0]) && arrlen(l->loops) > 0)
+    return "bsm_bounded_log1p";
   switch (function) {
   case FN_EXP: return arrlen(l->loops) > 0 ? "bsm_vec_exp" : "bsm_call_exp";
   case FN_LOG: return arrlen(l->loops) > 0 ? "bsm_vec_log" : "bsm_call_log";
@@ -174,9 +190,22 @@ static const char *vector_form(const Lowering *l, Function function)
   }
 }
 
-Value *lower_function(Lowering *l, Function function, Value **args)
+Value *lower_function(Lowering *l, Expr *e)
 {
-  if (function == FN_IS_NAN && value_has_lanes(args[0]))
-    return value_call(IR_MASK, "bsm_vec_is_nan", VALUES(value_number(args[0])));
-  return call(l, function_symbol(function), vector_form(l, function), args);
+  if (is_decay(e) && is_varying(l, e) && arrlen(l->loops) > 0) {
+    Value *x = lower_expr(l, e->args[0]->args[1]->args[0]);
+    if (value_has_lanes(x))
+      return call(l, NULL, "bsm_decay", VALUES(x));
+  }
+  Value **args = NULL;
+  each (arg, e->args) {
+    Value *value = lower_expr(l, *arg);
+    arrput(args, value);
+  }
+  if (e->function == FN_IS_NAN) {
+    Value *x = value_number(lower_expr(l, e->args[0]));
+    return value_has_lanes(x) ? value_call(IR_MASK, "bsm_vec_is_nan", VALUES(x))
+                              : value_call(IR_BOOL, "isnan", VALUES(x));
+  }
+  return call(l, function_symbol(e->function), vector_form(l, e), args);
 }

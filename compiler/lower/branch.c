@@ -74,8 +74,37 @@ static Value *as_result(const Expr *e, Value *value)
   return e->op == OP_SELECT ? value_number(value) : value_truth(value);
 }
 
+typedef struct {
+  Lowering *l;
+  int operations;
+} Cost;
+
+enum { MOST_WASTED = 6 }; /* operations, on a side that may not be taken */
+
+static bool add_cost(Expr *e, void *context)
+{
+  Cost *cost = context;
+  if (e->op <= OP_REF || known_value(cost->l, e))
+    return false;
+  const bool dear =
+      e->op == OP_CALL || e->op == OP_DIV || (e->op == OP_POW && !expr_is(e->args[1], 2));
+  cost->operations += dear ? MOST_WASTED + 1 : 1;
+  return cost->operations <= MOST_WASTED;
+}
+
+static bool is_cheap(Lowering *l, Expr *side)
+{
+  Cost cost = {l, 0};
+  expr_walk(side, add_cost, &cost);
+  return !l->procedure->cold && cost.operations <= MOST_WASTED && is_safe(l, side);
+}
+
 static Value *choose_uniformly(Lowering *l, Expr *e, Value *condition, Expr *const *sides)
 {
+  if (is_cheap(l, sides[0]) && is_cheap(l, sides[1])) {
+    Value *then = as_result(e, lower_expr(l, sides[0]));
+    return value_choice(condition, then, as_result(e, lower_expr(l, sides[1])));
+  }
   Code *blocks[2];
   Value *values[2];
   for (int k = 0; k < 2; k++) {
@@ -84,7 +113,7 @@ static Value *choose_uniformly(Lowering *l, Expr *e, Value *condition, Expr *con
     blocks[k] = code_close(l, outer);
   }
   const IrType type = values[value_has_lanes(values[1])]->type;
-  Value *result = code_declare(l, name_for(e), type, NULL);
+  Value *result = code_declare(l, lower_name(e), type, NULL);
   result->local->temporary = !e->label;
   for (int k = 0; k < 2; k++)
     arrput(blocks[k], ((Code){CODE_ASSIGN, .place = result, .value = value_as(type, values[k])}));
@@ -98,7 +127,7 @@ static Value *lower_side(Lowering *l, const Expr *e, Expr *side, Value *mask)
   if (is_safe(l, side))
     return lower_expr(l, side);
   const IrType type = e->op == OP_SELECT ? IR_VECTOR : IR_MASK;
-  Value *result = code_declare(l, name_for(side), type, value_real(0));
+  Value *result = code_declare(l, lower_name(side), type, value_real(0));
   const Outer outer = code_open_masked(l, mask);
   Value *value = value_as(type, lower_root(l, side));
   code_add(l, (Code){CODE_ASSIGN, .place = result, .value = value});

@@ -68,6 +68,22 @@ static Expr *rewrite(Expr *e, void *carry)
   return expr_transform(e, use_carried, carry);
 }
 
+static Expr *new_local(const Variable *array, const char *suffix)
+{
+  const char *name = format("%s_%s", array->name, suffix);
+  return expr_ref(variable_new(name, STORE_LOCAL, array->type, NULL), NULL);
+}
+
+/* Sets the local to what `element` is in the first pass, if there is one. */
+static void start_off(Step **before, const Step *loop, Expr *local, Expr *element)
+{
+  Index *index = loop->index;
+  Expr *first =
+      expr_substitute(element, index, loop->order == LOOP_DESCENDING ? index->hi : index->lo);
+  steps_set(before, local,
+            expr_select(expr_less_equal(index->lo, index->hi), first, expr_number(0)));
+}
+
 /* Changes the loop, and adds to `before` the step that starts the local off. */
 static void carry_target(Step **before, Step *loop, Expr *target)
 {
@@ -83,16 +99,89 @@ static void carry_target(Step **before, Step *loop, Expr *target)
   uses_walk_operands(loop->body, check_binder, &carry);
   if (!carry.possible || !range_in_bounds(carry.previous))
     return;
-  const char *name = format("%s_%s", target->variable->name, descends ? "next" : "previous");
-  carry.carried = expr_ref(variable_new(name, STORE_LOCAL, target->variable->type, NULL), NULL);
+  carry.carried = new_local(target->variable, descends ? "next" : "previous");
   Step *body = steps_map(loop->body, rewrite, &carry);
   if (!carry.used)
     return;
   steps_set(&body, carry.carried, target);
   loop->body = body;
-  Expr *first = expr_substitute(carry.previous, index, descends ? index->hi : index->lo);
-  steps_set(before, carry.carried,
-            expr_select(expr_less_equal(index->lo, index->hi), first, expr_number(0)));
+  start_off(before, loop, carry.carried, carry.previous);
+}
+
+/* An adjoint runs the other way: a pass reads `current`, and adds to what the next pass reads. */
+typedef struct {
+  Expr *current, *ahead;
+  Expr *current_local, *ahead_local;
+  bool possible;
+} Relay;
+
+static void check_use(Expr *ref, int use, void *context)
+{
+  Relay *relay = context;
+  if (ref->variable == relay->current->variable)
+    relay->possible &= (ref == relay->current && use == USE_READ) ||
+                       (use == USE_ADD && simplify(ref) == relay->ahead);
+}
+
+static Expr *use_relayed(Expr *e, void *context)
+{
+  const Relay *relay = context;
+  if (e->variable == relay->current->variable && e != relay->current)
+    return relay->ahead_local;
+  return expr_replace(e, relay->current, relay->current_local);
+}
+
+static bool find_binder(Expr *e, void *context)
+{
+  Relay *relay = context;
+  relay->possible &= !expr_is_binder(e);
+  return true;
+}
+
+static bool is_loop_or_return(const Step *step)
+{
+  return step->kind == STEP_LOOP || step->kind == STEP_RETURN;
+}
+
+static void relay_array(Step **before, Step *loop, Variable *array)
+{
+  Index *index = loop->index;
+  const bool descends = loop->order == LOOP_DESCENDING;
+  Relay relay = {expr_ref(array, EXPRS(expr_index(index))),
+                 simplify(expr_ref(array, EXPRS(expr_plus(expr_index(index), descends ? -1 : 1)))),
+                 .possible = true};
+  effects_visit(loop, check_use, &relay);
+  uses_walk_operands(loop->body, find_binder, &relay);
+  each (step, loop->body)
+    relay.possible &= !effects_any(step, is_loop_or_return);
+  if (!relay.possible || !range_in_bounds(relay.current) || !range_in_bounds(relay.ahead))
+    return;
+  relay.current_local = new_local(array, "now");
+  relay.ahead_local = new_local(array, "ahead");
+  start_off(before, loop, relay.current_local, relay.current);
+  Step *body = NULL;
+  steps_set(&body, relay.ahead_local, relay.ahead);
+  steps_append(&body, steps_map(loop->body, use_relayed, &relay));
+  steps_set(&body, relay.ahead, relay.ahead_local);
+  steps_set(&body, relay.current_local, relay.ahead_local);
+  loop->body = body;
+}
+
+static void carry_loop(Step **before, Step *loop)
+{
+  const Step *body = loop->body;
+  const Uses uses = uses_of(body);
+  each (step, body)
+    if (step->kind == STEP_SET)
+      carry_target(before, loop, step->target);
+  for (int k = 0; k < hmlen(uses.written); k++)
+    if (variable_rank(uses.written[k].key) == 1 && set_has(uses.read, uses.written[k].key))
+      relay_array(before, loop, uses.written[k].key);
+}
+
+static bool is_fixed(const Expr *bound)
+{
+  return bound->whole && !bound->varies;
 }
 
 Step *carry_recurrences(const Step *steps)
@@ -102,11 +191,9 @@ Step *carry_recurrences(const Step *steps)
     Step step = *old;
     step.body = carry_recurrences(old->body);
     step.otherwise = carry_recurrences(old->otherwise);
-    if (step.kind == STEP_LOOP && step.order != LOOP_ANY_ORDER && is_integer(step.index->lo) &&
-        is_integer(step.index->hi))
-      each (inner, old->body)
-        if (inner->kind == STEP_SET)
-          carry_target(&result, &step, inner->target);
+    if (step.kind == STEP_LOOP && step.order != LOOP_ANY_ORDER && is_fixed(step.index->lo) &&
+        is_fixed(step.index->hi))
+      carry_loop(&result, &step);
     arrput(result, step);
   }
   return result;

@@ -26,7 +26,7 @@ Value *code_share(Lowering *l, const char *name, Value *value)
 
 Outer code_open(Lowering *l)
 {
-  const Outer outer = {l->code, l->mask, arrlen(l->homes), arrlen(l->known)};
+  const Outer outer = {l->code, l->mask, arrlen(l->homes), arrlen(l->known), l->masked_values};
   l->code = NULL;
   return outer;
 }
@@ -53,6 +53,8 @@ Outer code_open_masked(Lowering *l, Value *condition)
 void code_close_masked(Lowering *l, Outer outer, bool guarded)
 {
   Value *any = value_call(IR_BOOL, "bsm_any", VALUES(l->mask));
+  if (!guarded && l->masked_values == outer.masked_values)
+    outer.known = arrlen(l->known); /* they are still in scope, and right in every lane */
   Code *block = code_close(l, outer);
   if (guarded)
     code_add(l, (Code){CODE_IF, .value = any, .body = block});

@@ -6,6 +6,29 @@
 
 enum { DRAW_WORK = 10 };
 
+enum { LONGEST_NAME = 14 };
+
+/* A description that has grown long says less than the bare operation does. */
+const char *lower_name(Expr *e)
+{
+  if (e->label)
+    return e->label;
+  if (e->op == OP_REF && expr_arity(e) == 1 && e->args[0]->op == OP_NUMBER &&
+      e->args[0]->number >= 0)
+    return format("%s_%.0f", e->variable->name, e->args[0]->number);
+  if (e->op == OP_NOT && e->args[0]->op == OP_CALL && e->args[0]->function == FN_IS_NAN)
+    return format("has_%s", name_for(e->args[0]->args[0]));
+  if (e->op == OP_ADD && expr_arity(e) == 2 && (is_negation(e->args[0]) || is_negation(e->args[1])))
+    return "difference";
+  const char *name = name_for(e);
+  if (strlen(name) <= LONGEST_NAME)
+    return name;
+  return e->op == OP_ADD      ? "sum"
+         : e->op == OP_MUL    ? "product"
+         : e->op == OP_SELECT ? "choice"
+                              : name;
+}
+
 static bool all_whole(Expr **args)
 {
   each (arg, args)
@@ -61,14 +84,11 @@ static Value *lower_comparison(Lowering *l, ValueKind kind, Expr *a, Expr *b)
   return value_compare(kind, left, lower_expr(l, b));
 }
 
-static Value **lower_all(Lowering *l, Expr **args)
+static Value *lower_not(Lowering *l, Expr *e)
 {
-  Value **values = NULL;
-  each (arg, args) {
-    Value *value = lower_expr(l, *arg);
-    arrput(values, value);
-  }
-  return values;
+  if (e->op == OP_EQUAL && expr_is(e->args[1], 0) && !is_integer(e->args[0]))
+    return value_truth(lower_expr(l, e->args[0]));
+  return value_not(lower_expr(l, e));
 }
 
 /* As the runtime's functions take it. */
@@ -107,18 +127,18 @@ static Value *compute(Lowering *l, Expr *e)
   case OP_ADD: return is_integer(e) ? places_value(lower_places(l, e)) : lower_sum(l, e);
   case OP_MUL: return lower_product(l, e);
   case OP_DIV: {
-    Value **args = lower_all(l, e->args);
-    return value_arithmetic(VALUE_DIVIDE, args[0], args[1]);
+    Value *above = lower_expr(l, e->args[0]);
+    return value_arithmetic(VALUE_DIVIDE, above, lower_expr(l, e->args[1]));
   }
   case OP_POW: return lower_power(l, e);
   case OP_LESS: return lower_comparison(l, VALUE_LESS, e->args[0], e->args[1]);
   case OP_LESS_EQUAL: return lower_comparison(l, VALUE_LESS_EQUAL, e->args[0], e->args[1]);
   case OP_EQUAL: return lower_comparison(l, VALUE_EQUAL, e->args[0], e->args[1]);
-  case OP_NOT: return value_not(lower_expr(l, e->args[0]));
+  case OP_NOT: return lower_not(l, e->args[0]);
   case OP_AND:
   case OP_OR:
   case OP_SELECT: return lower_branch(l, e);
-  case OP_CALL: return lower_function(l, e->function, lower_all(l, e->args));
+  case OP_CALL: return lower_function(l, e);
   case OP_DRAW: return lower_draw(l, e);
   case OP_HELD:
   case OP_RECORDED: return lower_expr(l, e->args[0]);
@@ -140,7 +160,7 @@ Value *lower_expr(Lowering *l, Expr *e)
   value = compute(l, e);
   if (value->type == IR_INT || value->type == IR_POINTER || (e->op == OP_REF && !e->args))
     return value;
-  Value *shared = code_share(l, name_for(e), value);
+  Value *shared = code_share(l, lower_name(e), value);
   if (shared != value && e->label && e->op != OP_REF)
     shared->local->temporary = false;
   known_add(l, e, shared);

@@ -1,8 +1,9 @@
 /* Loops: their bounds, what can be done before them, and whether their passes go in lanes. */
 #include "lower/lowering.h"
 
-/* Lanes pay only if there is this much arithmetic for each gather or scatter. */
-enum { WORK_PER_SCATTERED = 4 };
+/* Lanes pay only if there is this much arithmetic for each gather or scatter, and for a loop that
+ * is known to be short. */
+enum { WORK_PER_SCATTERED = 4, FEW_ROWS = 8, WORK_FOR_FEW_ROWS = 20 };
 
 typedef struct {
   Lowering *l;
@@ -17,7 +18,7 @@ static bool find_invariant(Expr *e, void *context)
   if (e->op <= OP_INDEX || e->op == OP_ADDRESS || e->op == OP_TEXT || is_integer(e) ||
       known_value(l, e))
     return false;
-  if (!is_invariant(l, (int)arrlen(l->loops) - 1, e, NULL) || !is_safe(l, e))
+  if (is_negation(e) || !is_invariant(l, (int)arrlen(l->loops) - 1, e, NULL) || !is_safe(l, e))
     return true;
   arrput(invariants->found, e);
   return false;
@@ -104,7 +105,9 @@ static bool try_rows(Lowering *l, Loop *loop, Code *header, const Step *body)
   each (outer, l->loops)
     arrput(counts, arrlen((*outer)->accumulators));
   const Code attempt = lower_body(l, loop, *header, body, true);
-  const bool worked = !l->failed && l->work >= WORK_PER_SCATTERED * l->scattered;
+  const int64_t count = literal_count(loop->index->lo, loop->index->hi);
+  const int least = count >= 0 && count <= FEW_ROWS ? WORK_FOR_FEW_ROWS : 0;
+  const bool worked = !l->failed && l->work >= least + WORK_PER_SCATTERED * l->scattered;
   l->lanes = LANES_NONE;
   l->failed = false;
   if (worked) {

@@ -72,8 +72,9 @@ typedef struct {
   Lanes lanes;
   int rows_depth; /* the place in `loops` of the one whose passes are in lanes */
   VariableSet *varying;
-  Value *mask;    /* the lanes that count, of which there is at least one; NULL for all */
-  Value *pending; /* the points that have no result yet, if some may return early */
+  Value *mask;       /* the lanes that count, of which there is at least one; NULL for all */
+  Value *pending;    /* the points that have no result yet, if some may return early */
+  int masked_values; /* how many have been made that are right only under their mask */
   bool failed;
   int work, scattered; /* rough costs of arithmetic on lanes, and of memory that is not adjacent */
 } Lowering;
@@ -83,6 +84,7 @@ typedef struct {
   Code *code;
   Value *mask;
   ptrdiff_t homes, known;
+  int masked_values;
 } Outer;
 
 void code_add(Lowering *l, Code code);
@@ -105,6 +107,7 @@ void known_forget_draws(Lowering *l, ptrdiff_t since);
 /* analysis.c */
 int index_depth(const Lowering *l, const Index *index); /* its place in `loops`, or -1 */
 bool is_integer(const Expr *e);                         /* indices, sizes and their sums */
+bool is_negation(const Expr *e);
 bool is_varying(const Lowering *l, Expr *e);
 bool is_invariant(const Lowering *l, int depth, Expr *e, Index **apart_from);
 bool is_safe(Lowering *l, Expr *e);        /* it may be evaluated where nothing asks for it */
@@ -118,10 +121,11 @@ Value *lower_expr(Lowering *l, Expr *e);
 Value *lower_argument(Lowering *l, Expr *e);
 Places lower_places(Lowering *l, Expr *e);
 Whole lower_whole(Lowering *l, Expr *e);
+const char *lower_name(Expr *e);
 Value *lower_sum(Lowering *l, Expr *e);
 Value *lower_product(Lowering *l, Expr *e);
 Value *lower_power(Lowering *l, Expr *e);
-Value *lower_function(Lowering *l, Function function, Value **args);
+Value *lower_function(Lowering *l, Expr *e);
 Value *lower_root(Lowering *l, Expr *e); /* all of a step's value, or of a branch */
 void lower_certain_parts(Lowering *l, Expr *e);
 Value *lower_branch(Lowering *l, Expr *e);
@@ -135,6 +139,7 @@ typedef struct {
 
 Run memory_run(Lowering *l, Expr *ref, Index *index); /* the elements as the index goes by */
 Value *memory_field(Lowering *l, Variable *variable);
+bool memory_selects(const Lowering *l, const Expr *ref); /* reading it needs no address */
 Value *memory_read(Lowering *l, Expr *ref);
 Value *memory_address(Lowering *l, Expr *ref);
 void memory_write(Lowering *l, Expr *ref, Value *value, CodeKind kind);

@@ -56,14 +56,24 @@ static Value *place_of(const Access *access)
 static Value **scattered_arguments(Lowering *l, const Access *access)
 {
   l->scattered++;
+  l->masked_values++;
   /* Lanes that have returned, or whose density is zero, may hold any index. */
   l->failed |= l->lanes == LANES_POINTS;
   return VALUES(code_mask(l), access->home.place, places_value(access->offset));
 }
 
 /* Comparisons are quicker than a gather, for so few elements. */
-static Value *select_element(Lowering *l, Expr *ref, int64_t count)
+bool memory_selects(const Lowering *l, const Expr *ref)
 {
+  if (expr_arity(ref) != 1 || is_integer(ref->args[0]) || !is_varying(l, ref->args[0]))
+    return false;
+  const int64_t count = literal_count(ref->variable->axes[0].lo, ref->variable->axes[0].hi);
+  return count > 0 && count <= LONGEST_SELECTED_ARRAY;
+}
+
+static Value *select_element(Lowering *l, Expr *ref)
+{
+  const int64_t count = literal_count(ref->variable->axes[0].lo, ref->variable->axes[0].hi);
   const double last = ref->variable->axes[0].hi->number;
   Expr *element = expr_ref(ref->variable, EXPRS(expr_number(last)));
   for (int k = 1; k < count; k++) {
@@ -76,11 +86,8 @@ static Value *select_element(Lowering *l, Expr *ref, int64_t count)
 
 Value *memory_read(Lowering *l, Expr *ref)
 {
-  if (expr_arity(ref) == 1 && !is_integer(ref->args[0]) && is_varying(l, ref->args[0])) {
-    const int64_t count = literal_count(ref->variable->axes[0].lo, ref->variable->axes[0].hi);
-    if (count > 0 && count <= LONGEST_SELECTED_ARRAY)
-      return select_element(l, ref, count);
-  }
+  if (memory_selects(l, ref))
+    return select_element(l, ref);
   const Access access = access_of(l, ref);
   if (access.home.summed)
     return value_call(IR_REAL, "bsm_sum", VALUES(place_of(&access)));
@@ -173,21 +180,49 @@ static void write_place(Lowering *l, const Access *access, Value *value, CodeKin
   code_add(l, (Code){kind, .place = place, .value = value_as(place->type, value)});
 }
 
+/* Whether to keep what is stored in an element, since reading it back would wait for the store. */
+static bool is_worth_keeping(const Lowering *l, const Expr *ref)
+{
+  each (index, ref->args)
+    if (!is_integer(*index))
+      return false;
+  return ref->args &&
+         (arrlen(l->loops) == 0 || set_has(arrlast(l->loops)->uses.read, ref->variable));
+}
+
+/* A copy that no later step can change, named after the array. */
+static Value *kept_copy(Lowering *l, const Expr *ref, Value *value)
+{
+  if (value->kind == VALUE_CONSTANT)
+    return value;
+  if (value->kind != VALUE_LOCAL || !value->local->temporary) {
+    value = code_declare(l, NULL, value->type, value);
+    value->local->temporary = true;
+  }
+  value->local->name = ref->variable->name;
+  return value;
+}
+
 void memory_write(Lowering *l, Expr *ref, Value *value, CodeKind kind)
 {
   if (is_undeclared(l, ref)) {
+    l->masked_values++;
     declare(l, ref->variable, value);
     known_forget_variable(l, ref->variable);
     return;
   }
   const Access access = access_of(l, ref);
+  const bool keep = is_worth_keeping(l, ref);
+  if (keep && kind == CODE_ADD && places_adjacent(access.offset)) {
+    value = value_arithmetic(VALUE_ADD, lower_expr(l, ref), value);
+    kind = CODE_ASSIGN;
+  }
+  if (keep && kind == CODE_ASSIGN)
+    value = kept_copy(l, ref, value);
   (places_uniform(access.offset) ? write_place : write_lanes)(l, &access, value, kind);
   known_forget_variable(l, ref->variable);
-
-  /* Reading it back would wait for the store. */
-  bool settled = value->kind == VALUE_LOCAL && value->local->temporary;
-  each (index, ref->args)
-    settled &= is_integer(*index);
-  if (kind == CODE_ASSIGN && ref->args && settled)
+  if (keep && kind == CODE_ASSIGN) {
+    l->masked_values++;
     known_add(l, ref, value);
+  }
 }

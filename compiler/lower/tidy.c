@@ -53,6 +53,8 @@ static bool does_nothing(const Code *block)
 
 static bool is_dead(const Code *code)
 {
+  if (code->kind == CODE_ADD && value_is(code->value, 0))
+    return true;
   if (code->kind == CODE_FOR || code->kind == CODE_IF)
     return does_nothing(code->body) && does_nothing(code->otherwise);
   return target_of(code) && target_of(code)->reads == 0;
@@ -94,10 +96,10 @@ static int operations_in(const Value *value)
 {
   if (value->kind <= VALUE_ADDRESS)
     return 0;
-  int count = value->kind != VALUE_CONVERT;
+  int count = 0;
   each (arg, value->args)
     count += operations_in(*arg);
-  return count;
+  return count + (value->kind != VALUE_CONVERT);
 }
 
 static void replace_alias(Value *value, void *context)
@@ -108,13 +110,21 @@ static void replace_alias(Value *value, void *context)
     value->local = original->local;
 }
 
+/* A long sum reads as well as a short one. */
+static bool is_too_large(const Value *definition)
+{
+  if (definition->kind == VALUE_ADD || definition->kind == VALUE_SUBTRACT)
+    return operations_in(definition) > 3 * LARGEST_INLINED;
+  return operations_in(definition) > LARGEST_INLINED;
+}
+
 /* C leaves the order of operands open, so a statement may have only one effect. */
 static void replace_temporary(Value *value, void *context)
 {
   Inlining *inlining = context;
   const Value *definition = value->local ? hmget(inlining->offered, value->local) : NULL;
   const Code *code = inlining->code;
-  if (!definition || (value != code->value && operations_in(definition) > LARGEST_INLINED))
+  if (!definition || (value != code->value && is_too_large(definition)))
     return;
   if (value_has_effect(definition) &&
       (code->kind == CODE_FOR || value_has_effect(code->value) || value_has_effect(code->place)))
@@ -141,23 +151,14 @@ static bool merge_copy(Inlining *inlining, const Code *code)
   return true;
 }
 
-static Value *choice_between(Value *condition, Value *then, Value *otherwise)
-{
-  if (then->type == IR_BOOL && value_is(otherwise, 0))
-    return value_logic(VALUE_AND, condition, then);
-  if (then->type == IR_BOOL && value_is(then, 1))
-    return value_logic(VALUE_OR, condition, otherwise);
-  return value_new(VALUE_SELECT, then->type, VALUES(condition, then, otherwise));
-}
-
 /* A declaration without a value is followed by the `if` whose sides each end by giving it one. */
 static bool merge_choice(Code *declaration, const Code *code)
 {
-  if (declaration->kind != CODE_DECLARE || !declaration->local || declaration->value || code->kind != CODE_IF ||
-      arrlen(code->body) != 1 || arrlen(code->otherwise) != 1 ||
+  if (declaration->kind != CODE_DECLARE || !declaration->local || declaration->value ||
+      code->kind != CODE_IF || arrlen(code->body) != 1 || arrlen(code->otherwise) != 1 ||
       target_of(code->body) != declaration->local)
     return false;
-  declaration->value = choice_between(code->value, code->body->value, code->otherwise->value);
+  declaration->value = value_choice(code->value, code->body->value, code->otherwise->value);
   declaration->local->changes = false;
   return true;
 }
@@ -185,6 +186,7 @@ static Code *inline_block(Inlining *inlining, const Code *block)
       code = arrpop(result);
     inlining->code = &code;
     code_walk(&code, replace_temporary, inlining);
+    code_walk(&code, value_merge_masks, NULL);
     if (merge_copy(inlining, &code))
       continue;
     if (code.kind == CODE_DECLARE && code.local->temporary && !code.local->changes &&
@@ -198,8 +200,48 @@ static Code *inline_block(Inlining *inlining, const Code *block)
   return without_inlined(result);
 }
 
+typedef struct {
+  Local *key;
+  Code *value; /* its declaration */
+} Zeros;
+
+static void note_mention(Value *value, void *context)
+{
+  Zeros **zeros = context;
+  if (value->local)
+    (void)hmdel(*zeros, value->local);
+}
+
+/* `x = 0; ...; x += y`, with no use of x between them, becomes `...; x = y`. */
+static Code *merge_first_additions(Code *block)
+{
+  Zeros *zeros = NULL;
+  each (code, block) {
+    value_walk(code->value, note_mention, &zeros);
+    Code *declaration =
+        code->kind == CODE_ADD && target_of(code) ? hmget(zeros, target_of(code)) : NULL;
+    code_walk(code, note_mention, &zeros);
+    code_walk_block(code->body, note_mention, &zeros);
+    code_walk_block(code->otherwise, note_mention, &zeros);
+    code->body = merge_first_additions(code->body);
+    code->otherwise = merge_first_additions(code->otherwise);
+    if (declaration) {
+      *code = (Code){CODE_DECLARE, .local = declaration->local, .value = code->value};
+      declaration->local = NULL;
+    } else if (code->kind == CODE_DECLARE && code->value && value_is(code->value, 0)) {
+      hmput(zeros, code->local, code);
+    }
+  }
+  Code *kept = NULL;
+  each (code, block)
+    if (code->kind != CODE_DECLARE || code->local)
+      arrput(kept, *code);
+  return kept;
+}
+
 void tidy_kernel(Kernel *kernel)
 {
+  kernel->body = merge_first_additions(kernel->body);
   count_block(kernel->body);
   for (bool changed = true; changed;) {
     changed = false;

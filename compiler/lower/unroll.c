@@ -1,5 +1,6 @@
 /* Writes out loops and binders that have only a few passes, so that their values stay in registers
  * and their conditions on the index fold away. */
+#include "algebra/simplify.h"
 #include "lower/lowering.h"
 
 enum { MOST_PASSES = 4, MOST_NODES = 200 };
@@ -20,13 +21,13 @@ static int64_t passes_of(const Index *index)
 
 typedef struct {
   Index *index;
-  double value;
+  Expr *value;
 } Pass;
 
 static Expr *in_pass(Expr *e, void *context)
 {
   const Pass *pass = context;
-  return expr_substitute(e, pass->index, expr_number(pass->value));
+  return expr_substitute(e, pass->index, pass->value);
 }
 
 /* The second is picked unless the first has more than `uniform` of the weight. */
@@ -46,9 +47,9 @@ static Expr *unroll_binder(Expr *e, void *context)
   expr_walk(e->args[0], count_node, &size);
   if (size >= MOST_NODES)
     return e;
-  Expr **terms = EXPRS(in_pass(e->args[0], &(Pass){e->index, e->index->lo->number}));
+  Expr **terms = EXPRS(in_pass(e->args[0], &(Pass){e->index, e->index->lo}));
   for (int k = 1; k < passes_of(e->index); k++)
-    arrput(terms, in_pass(e->args[0], &(Pass){e->index, e->index->lo->number + k}));
+    arrput(terms, in_pass(e->args[0], &(Pass){e->index, expr_plus(e->index->lo, k)}));
   switch (e->op) {
   case OP_SUM: return expr_make(OP_ADD, terms);
   case OP_PRODUCT: return expr_make(OP_MUL, terms);
@@ -82,6 +83,55 @@ static bool is_short(const Step *step)
   return size < MOST_NODES;
 }
 
+/* The loop's body over another range, or at one value if `narrowed` is NULL. */
+static Step *moved_body(const Step *loop, Index *narrowed)
+{
+  Pass pass = {loop->index, narrowed ? expr_index(narrowed) : loop->index->lo};
+  Step *moved = steps_map(loop->body, in_pass, &pass), *body = NULL;
+  each (step, moved) {
+    if (step->kind == STEP_IF)
+      steps_if(&body, simplify(step->value), step->body, step->otherwise);
+    else
+      arrput(body, *step);
+  }
+  return body;
+}
+
+static bool is_loop(const Step *step)
+{
+  return step->kind == STEP_LOOP;
+}
+
+static int count_ifs(const Step *steps)
+{
+  int count = 0;
+  each (step, steps)
+    count += (step->kind == STEP_IF) + count_ifs(step->body) + count_ifs(step->otherwise);
+  return count;
+}
+
+/* A recurrence often treats its first pass apart. Done on its own, it leaves the rest no test. */
+static void add_peeled(Step **steps, Step loop)
+{
+  Index *index = loop.index;
+  bool simple = loop.order != LOOP_ANY_ORDER && index->lo->op == OP_NUMBER &&
+                is_integer(index->lo) && index->hi->whole && !index->hi->varies;
+  each (step, loop.body)
+    simple &= !effects_any(step, is_loop);
+  Index *rest =
+      simple ? index_unique(index_new(index->name, expr_plus(index->lo, 1), index->hi)) : NULL;
+  Step *body = rest ? moved_body(&loop, rest) : NULL;
+  if (!rest || count_ifs(body) >= count_ifs(moved_body(&loop, index))) {
+    arrput(*steps, loop);
+    return;
+  }
+  if (loop.order == LOOP_DESCENDING)
+    steps_loop(steps, rest, loop.order, body);
+  steps_if(steps, expr_less_equal(index->lo, index->hi), moved_body(&loop, NULL), NULL);
+  if (loop.order == LOOP_ASCENDING)
+    steps_loop(steps, rest, loop.order, body);
+}
+
 /* Only loops within loops run often enough to be worth it. */
 static Step *unroll_steps(const Step *steps, bool looped)
 {
@@ -91,12 +141,16 @@ static Step *unroll_steps(const Step *steps, bool looped)
     step.body = unroll_steps(old->body, looped || old->kind == STEP_LOOP);
     step.otherwise = unroll_steps(old->otherwise, looped);
     if (!looped || !is_short(&step)) {
-      arrput(result, step);
+      if (step.kind == STEP_LOOP)
+        add_peeled(&result, step);
+      else
+        arrput(result, step);
       continue;
     }
     const bool descends = step.order == LOOP_DESCENDING;
     for (int k = 0; k < passes_of(step.index); k++) {
-      Pass pass = {step.index, descends ? step.index->hi->number - k : step.index->lo->number + k};
+      Pass pass = {step.index,
+                   descends ? expr_plus(step.index->hi, -k) : expr_plus(step.index->lo, k)};
       steps_append(&result, steps_map(step.body, in_pass, &pass));
     }
   }

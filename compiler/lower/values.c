@@ -145,10 +145,39 @@ Value *value_not(Value *value)
 
 Value *value_blend(Value *mask, Value *then, Value *otherwise)
 {
+  if (value_is(then, 0) && !value_is(otherwise, 0))
+    return value_blend(value_not(mask), otherwise, then);
   if (value_is(otherwise, 0))
     return value_call(IR_VECTOR, "bsm_keep", VALUES(mask, value_as(IR_VECTOR, then)));
   return value_call(IR_VECTOR, "bsm_select",
                     VALUES(mask, value_as(IR_VECTOR, then), value_as(IR_VECTOR, otherwise)));
+}
+
+Value *value_choice(Value *condition, Value *then, Value *otherwise)
+{
+  if (then->type == IR_BOOL && otherwise->type == IR_BOOL && value_is(otherwise, 0))
+    return value_logic(VALUE_AND, condition, then);
+  if (then->type == IR_BOOL && otherwise->type == IR_BOOL && value_is(then, 1))
+    return value_logic(VALUE_OR, condition, otherwise);
+  const IrType type = value_has_lanes(otherwise) ? otherwise->type : then->type;
+  return value_new(VALUE_SELECT, type,
+                   VALUES(condition, value_as(type, then), value_as(type, otherwise)));
+}
+
+static bool is_keep(const Value *value)
+{
+  return value->kind == VALUE_CALL && strcmp(value->symbol, "bsm_keep") == 0;
+}
+
+void value_merge_masks(Value *value, void *unused)
+{
+  (void)unused;
+  while (is_keep(value) && is_keep(value->args[1])) {
+    Value **inner = value->args[1]->args;
+    value->args = VALUES(value_logic(VALUE_AND, value->args[0], inner[0]), inner[1]);
+  }
+  if (is_keep(value) && value_is(value->args[1], 1))
+    *value = *value_as(IR_VECTOR, value->args[0]);
 }
 
 bool value_has_lanes(const Value *value)
@@ -158,6 +187,8 @@ bool value_has_lanes(const Value *value)
 
 bool value_is(const Value *value, double constant)
 {
+  if (value->kind == VALUE_CONVERT && value->type == IR_VECTOR)
+    value = value->args[0];
   return value->kind == VALUE_CONSTANT && value->real == constant;
 }
 

@@ -27,6 +27,9 @@ Value *value_compare(ValueKind kind, Value *a, Value *b);
 Value *value_logic(ValueKind kind, Value *a, Value *b);
 Value *value_not(Value *value);
 Value *value_blend(Value *mask, Value *then, Value *otherwise);
+Value *value_choice(Value *condition, Value *then, Value *otherwise); /* by a bool */
+/* A visitor, which makes one bsm_keep of one within another. */
+void value_merge_masks(Value *value, void *unused);
 
 bool value_has_lanes(const Value *value);
 bool value_is(const Value *value, double constant);

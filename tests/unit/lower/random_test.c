@@ -123,7 +123,7 @@ static Expr *log_term(Maker *m, int depth)
   Expr *first = real(m, depth);
   switch (choose(m, 4)) {
   case 0: return expr_call1(FN_SOFTPLUS, first);
-  case 1: return expr_call1(FN_LOG1P, expr_power(first, 2));
+  case 1: return expr_call1(FN_LOG1P, expr_plus(expr_power(first, 2), -0.5 * choose(m, 2)));
   case 2: return expr_call2(FN_LOG_ADD, first, real(m, depth));
   default: return expr_call1(FN_LOG, expr_plus(expr_power(first, 2), 0.5));
   }
@@ -238,16 +238,29 @@ static Step *block(Maker *m, int depth)
   return steps;
 }
 
-/* rows[t] from rows[t - 1] or rows[t + 1], and then their sum. */
+/* rows[t] from rows[t - 1] or rows[t + 1], or the other way round, as in an adjoint. */
 static void add_recurrence(Maker *m, Step **steps)
 {
-  const int back = choose(m, 2);
-  m->row = index_new("t", expr_number(1 + back), expr_plus(scalar(m->rig->n), back - 1));
+  const int back = choose(m, 2), guarded = back && choose(m, 2);
+  m->row = index_new("t", expr_number(1 + back - guarded), expr_plus(scalar(m->rig->n), back - 1));
   Expr *t = expr_index(m->row), *last = at(m->rig->rows, expr_plus(t, back ? -1 : 1));
   Step *body = NULL;
-  steps_set(&body, at(m->rig->rows, t), expr_add(expr_scaled(0.5, last), real(m, 2)));
-  steps_add(&body, m->total, expr_mul(last, at(m->rig->rows, t)));
-  steps_loop(steps, m->row, back ? LOOP_ASCENDING : LOOP_DESCENDING, body);
+  Expr *current = at(m->rig->rows, t);
+  const bool adjoint = choose(m, 2);
+  if (adjoint) {
+    steps_add(&body, last, expr_add(expr_scaled(0.5, current), real(m, 2)));
+    steps_add(&body, m->total, current);
+  } else {
+    steps_set(&body, current, expr_add(expr_scaled(0.5, last), real(m, 2)));
+    steps_add(&body, m->total, expr_mul(last, current));
+  }
+  if (guarded) {
+    Step *inner = body, *first = NULL;
+    body = NULL;
+    steps_add(&first, m->total, at(m->rig->x, t));
+    steps_if(&body, expr_less(expr_number(1), t), inner, first);
+  }
+  steps_loop(steps, m->row, back != adjoint ? LOOP_ASCENDING : LOOP_DESCENDING, body);
   m->row = NULL;
   m->shared = NULL;
 }
