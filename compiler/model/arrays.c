@@ -1,4 +1,6 @@
 /* Vectors that are written out, and comprehensions. */
+#include <assert.h>
+
 #include "model/reader.h"
 
 enum { LONGEST_CHAIN = 4 };
@@ -6,6 +8,7 @@ enum { LONGEST_CHAIN = 4 };
 /* Element `index` of items first..last, counted from 1: a chain of tests, or a search if long. */
 static Expr *choose(Expr *index, Expr **items, int first, int last)
 {
+  assert(items);
   if (first == last)
     return items[first - 1];
   const bool chain = last - first < LONGEST_CHAIN;
@@ -18,6 +21,7 @@ static Expr *choose(Expr *index, Expr **items, int first, int last)
 /* An element's body, in terms of the holes that follow the `leading` axes. */
 static Expr *nested(Value element, Axis *axes, int leading)
 {
+  assert(axes);
   Expr **indices = NULL;
   for (int d = 0; d < value_rank(element); d++)
     arrput(indices, axis_move(axis_hole(axes, leading + d), axes[leading + d], element.axes[d]));
@@ -87,6 +91,7 @@ Value array_comprehension(Reader *r, const Node *node)
     arrput(axes, axis_from_one(*range));
   each (axis, element.axes)
     arrput(axes, axis_from_one(*axis));
+  assert(axes);
   ExprMap *holes = NULL;
   for (int d = 0; d < arrlen(ranges); d++) {
     Expr *place = axis_move(axis_hole(axes, d), axes[d], ranges[d]);

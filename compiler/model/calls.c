@@ -50,11 +50,9 @@ static Value expand(Reader *r, const Routine *function, const Node *call)
                 (int)arrlen(call->parts));
     return value_none();
   }
-  Value *arguments = NULL;
-  each (part, call->parts) {
-    const Value argument = (function->trusted ? expression_value : expression_view)(r, *part);
-    arrput(arguments, argument);
-  }
+  Value *arguments = session_alloc((size_t)count * sizeof *arguments);
+  for (int k = 0; k < count; k++)
+    arguments[k] = (function->trusted ? expression_value : expression_view)(r, call->parts[k]);
   const Context outer = r->here;
   r->here.locals = NULL;
   if (function->trusted) {

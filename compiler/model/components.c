@@ -1,6 +1,7 @@
 /* Tarjan's algorithm, with a stack of its own, since chains of statements can be long. */
 #include "model/components.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/session.h"
@@ -17,6 +18,7 @@ static int rising(const void *a, const void *b)
 
 static int *take_component(int **waiting, Vertex *vertices, int root)
 {
+  assert(*waiting);
   int *component = NULL, member;
   do {
     member = arrpop(*waiting);

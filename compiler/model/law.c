@@ -1,6 +1,7 @@
 /* Reads the block of a distribution: its forms, its value, its lines and its requirements. */
 #include "model/law.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -167,10 +168,13 @@ static void match_keyword(Reader *r, Law *law, const Node *keyword)
     unknown_keyword(r, law, keyword, names);
     return;
   }
+  assert(law->arguments);
   Argument *argument = &law->arguments[slot];
-  if (argument->written || (form && law->form))
-    reader_fail(r, keyword->span, "'%s' cannot be given together with '%s'", keyword->name,
-                argument->written ? argument->name : law->form->name);
+  const char *rival = argument->written   ? argument->name
+                      : form && law->form ? law->form->name
+                                          : NULL;
+  if (rival)
+    reader_fail(r, keyword->span, "'%s' cannot be given together with '%s'", keyword->name, rival);
   argument->name = keyword->name;
   argument->written = keyword->parts[0];
   law->form = form ? form : law->form;

@@ -176,7 +176,8 @@ static void walk_call(Search *s, const Node *call)
   }
   const bool outer = s->shape_only;
   each (argument, call->parts) {
-    s->shape_only = outer || (!function && argument == call->parts && !strcmp(call->name, "size"));
+    s->shape_only = outer || (!function && argument == call->parts &&
+                              (*argument)->kind == NODE_NAME && !strcmp(call->name, "size"));
     walk(s, *argument);
   }
   s->shape_only = outer;

@@ -3,6 +3,7 @@
  * One loop of each statement is chosen to be outermost. The readings that reach an earlier pass of
  * it are then met, and the rest must be met within one pass: by the order of the statements, or by
  * further loops. What cannot be proved is checked on loading. */
+#include <assert.h>
 #include <string.h>
 
 #include "algebra/range.h"
@@ -158,6 +159,7 @@ static bool run_loops(Search *s, const int *members, const Reading *readings, Lo
 /* Tries for a loop that provably suits every reading, and settles for the first. */
 static bool choose_loops(Search *s, const int *members, const Reading *readings)
 {
+  assert(members);
   Loops *best = NULL;
   bool descending = false;
   each (like, candidates(s, members[0])) {

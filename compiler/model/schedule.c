@@ -1,6 +1,8 @@
 /* Puts each statement after those whose elements it reads, and reports cycles. */
 #include "model/schedule.h"
 
+#include <assert.h>
+
 #include "model/components.h"
 
 typedef struct {
@@ -116,9 +118,12 @@ Reading *schedule_within(const int *members, const Reading *readings)
 
 int **schedule_components(const int *members, const Reading *readings)
 {
+  if (!members)
+    return NULL;
   int **needs = NULL;
   for (int k = 0; k < arrlen(members); k++)
     arrput(needs, NULL);
+  assert(needs);
   each (reading, readings)
     arrput(needs[place_of(members, reading->reader)], place_of(members, reading->writer));
   int **components = components_of(needs);

@@ -1,4 +1,6 @@
 /* What all statements share: plates and a left side. Also `=`, `require` and `factor`. */
+#include <assert.h>
+
 #include "model/reader.h"
 
 static bool is_observation(const Definition *definition)
@@ -103,6 +105,7 @@ void statement_open(Reader *r, Definition *definition)
 /* The axes that the left side must have, if they are settled. */
 static const Variable *settled(const Definition *definition)
 {
+  assert(definition->symbol);
   return definition->symbol->readable ? definition->symbol->variable : NULL;
 }
 

@@ -1,4 +1,5 @@
 /* Array values, and the scope in which they are read. */
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -256,6 +257,7 @@ Value value_pick(Value value, Expr **indices, Axis *axes)
   ExprMap *holes = NULL;
   for (int d = 0; d < value_rank(value); d++) {
     Expr *hole = axis_hole(value.axes, d);
+    assert(indices);
     if (hole != indices[d])
       hmput(holes, hole, indices[d]);
   }

@@ -29,16 +29,15 @@ static const char *summarise(const char *const *expected, int count)
     return "a value";
   if (is_listed("'~'", expected, count))
     return "'~' or '='";
-  static const char *const wanted[] = {"a name", "'then'", "'else'", "'{'",    "')'", "']'",
-                                       "'in'",   "'('",    "'['",    "'with'", "','", "'='"};
+  static const char *const wanted[] = {"a name", "'then'", "'else'", "'{'", "')'",
+                                       "']'",    "'in'",   "'with'", "','", "'='"};
   const char *line_end = "the end of the line";
   if (is_listed(line_end, expected, count))
     return line_end;
   for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
-    if (is_listed(wanted[i], expected, count) && (strcmp(wanted[i], "'('") || count == 1) &&
-        (strcmp(wanted[i], "'['") || count == 1))
+    if (is_listed(wanted[i], expected, count))
       return wanted[i];
-  return NULL;
+  return count == 1 ? expected[0] : NULL;
 }
 
 static const char *describe(const Token *token)
