@@ -58,7 +58,10 @@ Expr *derivative_chain(Expr *a, Expr *b)
 
 Expr *derivative_gap(Expr *a, Expr *b)
 {
-  return expr_select(expr_equal(a, b), expr_number(0), expr_sub(a, b));
+  const bool one_is_finite =
+      (a->op == OP_NUMBER && isfinite(a->number)) || (b->op == OP_NUMBER && isfinite(b->number));
+  return one_is_finite ? expr_sub(a, b)
+                       : expr_select(expr_equal(a, b), expr_number(0), expr_sub(a, b));
 }
 
 static Expr *with_argument(Expr *e, int argument, Expr *value)
@@ -155,7 +158,7 @@ static Expr *unary_partial(Expr *e)
   switch (e->function) {
   case FN_EXP: return e;
   case FN_LOG: return reciprocal(x);
-  case FN_LOG1P: return reciprocal(expr_plus(x, 1));
+  case FN_LOG1P: return reciprocal(expr_add(expr_number(1), x)); /* as the normal form has it */
   case FN_EXPM1: return exp_of(x);
   case FN_ABS: return expr_sub(expr_less(zero, x), expr_less(x, zero));
   case FN_SIN: return expr_call1(FN_COS, x);

@@ -9,7 +9,4 @@
  * that hoisting made. */
 void gradient_add(Procedure *procedure, VariableSet *tables);
 
-/* Makes the values and the derivatives in its loops share their exponentials. */
-void gradient_share_exponentials(Procedure *procedure);
-
 #endif

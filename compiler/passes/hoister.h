@@ -97,6 +97,8 @@ int cost_of(const Hoister *h, Expr *e);
 bool table_pays(Expr *e, int cost, Index **indices);
 /* The outermost site that pays. `extra` are free in `e`, but bound by no block. */
 Site site_find(Hoister *h, Expr *e, int cost, Index **extra);
+/* The site if `e` can safely go there, and otherwise none. */
+Site site_checked(const Hoister *h, Expr *e, Site site);
 Site site_here(Hoister *h);
 Hoister *site_data_hoister(const Hoister *h);
 /* Writes the steps that compute `e` in the open block, and returns what then reads it. */
@@ -117,6 +119,10 @@ Expr *place_with_fallback(Hoister *h, Expr *in_range, Expr *read, Expr *e);
 Expr *place_indices(Hoister *h, Expr *ref);
 /* Adds `e` to a local, by loops where it holds sums. */
 void place_addition(Hoister *h, Expr *target, Expr *e);
+
+/* dots.c: whether a sum is short, so that the loop around it is the better one to vectorise. */
+bool dot_is_short(const Hoister *h, Expr *sum);
+bool dot_is_over_solution(const Hoister *h, Expr *sum);
 
 /* hoist.c */
 void hoist_steps(Hoister *h, const Step *steps);

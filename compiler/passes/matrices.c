@@ -26,7 +26,8 @@ static bool is_vector(const Expr *array)
 }
 
 /* A vector or square matrix in a variable. A matrix whose size changes has a single axis, so that
- * its rows stay adjacent. */
+ * its rows stay adjacent. The table's other axes come first, but for solutions made by
+ * `fill_across`. */
 typedef struct {
   Expr *first, *rows;
 } Table;
@@ -40,7 +41,7 @@ static Expr *cell(Table table, Expr *row, Expr *column)
 {
   Expr **at = expr_list(table.first->args, arrlenu(table.first->args));
   if (!column) {
-    arrlast(at) = row;
+    at[expr_is(arrlast(at), 1) ? arrlen(at) - 1 : 0] = row;
   } else if (is_flat(table.rows)) {
     arrlast(at) = expr_add(expr_mul(expr_plus(row, -1), table.rows), column);
   } else {
@@ -172,9 +173,60 @@ Expr *matrix_place(Hoister *h, Expr *array)
                : site_define(h, site.hoister ? site : site_here(h), array, fill_array, NULL);
 }
 
+/* Solves for all the rows of the data together, with those in the innermost loop. */
+static Expr *fill_across(Hoister *h, Expr *key, const Site *site, void *context)
+{
+  (void)key;
+  Expr *array = context, *rows = expr_rows(array);
+  Axis *axes = NULL;
+  Expr **first = EXPRS(expr_number(1));
+  arrput(axes, site_axis_for(h, rows));
+  each (index, site->indices) {
+    arrput(axes, ((Axis){.lo = (*index)->lo, .hi = (*index)->hi}));
+    arrput(first, expr_index(*index));
+  }
+  const Expr *made = site_variable(&(Site){h, site->block, NULL}, name_for(array), TYPE_REAL, axes);
+  const Table table = {expr_ref(made->variable, first), rows};
+  site_open_loops(site);
+  Step *steps = solve_steps(h, table, array);
+  steps->body = loop_of(block_close(h)->index, LOOP_ANY_ORDER, steps->body);
+  hoist_steps(h, steps);
+  site_close_loops(site);
+  return table.first;
+}
+
+/* Just outside the innermost loop that changes a solution's vector, but not its matrix. */
+static Site site_across(Hoister *h, Expr *array)
+{
+  const bool is_solution = array->op == OP_SOLVE || array->op == OP_SOLVE_TRANSPOSED;
+  if (!is_solution || h->procedure->cold || h->procedure->batch || h->fills_data ||
+      !array->varies || is_flat(expr_rows(array)))
+    return (Site){0};
+  Index **indices = NULL;
+  for (Block *block = h->top; block->outer && !changes_within(h, array, block);
+       block = block->outer) {
+    if (!block->index || !expr_has_index(array, block->index))
+      continue;
+    if (!is_fixed_range(block->index->lo, block->index->hi) || arrlen(indices) > 1)
+      break;
+    arrput(indices, block->index);
+    if (!expr_has_index(array->args[0], block->index))
+      return site_checked(h, array, (Site){h, block->outer, indices});
+  }
+  return (Site){0};
+}
+
+static Expr *elements_of(Hoister *h, Expr *array)
+{
+  const Site site = site_across(h, array);
+  /* The mark keeps it apart from a table whose vectors are each in one piece. */
+  return site.hoister ? site_define(h, site, expr_make(OP_HELD, EXPRS(array)), fill_across, array)
+                      : matrix_place(h, array);
+}
+
 Expr *matrix_element(Hoister *h, Expr *element)
 {
-  const Table table = {matrix_place(h, element->args[0]), expr_rows(element->args[0])};
+  const Table table = {elements_of(h, element->args[0]), expr_rows(element->args[0])};
   Expr *row = place(h, element->args[1]);
   return cell(table, row, expr_arity(element) > 2 ? place(h, element->args[2]) : NULL);
 }

@@ -100,8 +100,12 @@ static const char *describe_arithmetic(Expr *e, const char *name)
   if (e->op == OP_ADD && !e->varies && !e->free && expr_arity(e) > 2)
     return "constant";
   const bool is_pair = expr_arity(e) == 2 && e->args[0]->op == OP_REF;
-  if (e->op == OP_ADD && is_pair && is_negation(e->args[1]) && e->args[1]->args[1]->op == OP_REF)
-    return format("%s_less_%s", e->args[0]->variable->name, e->args[1]->args[1]->variable->name);
+  if (e->op == OP_ADD && is_pair && is_negation(e->args[1]) && e->args[1]->args[1]->op == OP_REF) {
+    const char *gap =
+        format("%s_less_%s", e->args[0]->variable->name, e->args[1]->args[1]->variable->name);
+    if (strlen(gap) <= LONGEST)
+      return gap;
+  }
   if (ends_with(name, "_term") || ends_with(name, "_factor"))
     return name;
   return format("%s_%s", name, e->op == OP_MUL ? "factor" : "term");

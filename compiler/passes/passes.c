@@ -5,6 +5,7 @@
 
 #include "passes/gradient.h"
 #include "passes/hoist.h"
+#include "passes/share.h"
 #include "passes/tidy.h"
 #include "passes/work.h"
 
@@ -13,7 +14,7 @@ static void tidy(Procedure *procedure, int first_private)
   Step *steps = tidy_fuse(tidy_unused(procedure->steps, first_private));
   if (!procedure->cold)
     steps = tidy_unused(tidy_promote(steps), first_private);
-  procedure->steps = tidy_first_additions(steps);
+  procedure->steps = tidy_constants(tidy_first_additions(steps), first_private);
 }
 
 static void run(Hoisting *hoisting, Procedure *procedure)
@@ -22,12 +23,14 @@ static void run(Hoisting *hoisting, Procedure *procedure)
   const int first_private =
       procedure->batch ? 0 : variable_new("", STORE_LOCAL, TYPE_REAL, NULL)->id;
   hoist_procedure(hoisting, procedure);
-  if (procedure->gradient) {
+  const bool has_gradient = procedure->gradient != NULL;
+  if (has_gradient)
     gradient_add(procedure, hoisting_tables(hoisting));
-    if (!procedure->cold)
-      gradient_share_exponentials(procedure);
-  }
   tidy(procedure, first_private);
+  if (!procedure->cold && (has_gradient || procedure->batch)) {
+    procedure->steps = share_exponentials(procedure->steps, has_gradient);
+    share_roots(procedure->steps);
+  }
   hoist_transposes(hoisting, procedure);
 }
 

@@ -1,11 +1,10 @@
 /* Rewrites one expression: moves its parts to their sites, and turns its sums into loops. */
 #include "algebra/derivative.h"
-#include "passes/factor.h"
+#include "algebra/range.h"
+
 #include "passes/hoister.h"
 #include "passes/names.h"
 #include "passes/reads.h"
-
-enum { SHORT_LOOP = 8 };
 
 static Expr *expand(Hoister *h, Expr *e);
 
@@ -22,13 +21,24 @@ static Expr *new_local(Hoister *h, Expr *meaning, Expr *value)
   return local;
 }
 
+/* What is known of a value that never changes stays known under its name. */
+static Expr *bounded_local(Hoister *h, Expr *meaning, Expr *value)
+{
+  Expr *local = new_local(h, meaning, value);
+  if (!value->whole && range_finite(value)) {
+    local->variable->lower = expr_number(range_of(value).lo);
+    local->variable->upper = expr_number(range_of(value).hi);
+  }
+  return local;
+}
+
 static Expr *fill_value(Hoister *h, Expr *e, const Site *site, void *context)
 {
   (void)context;
   const bool is_local = !site->indices && !(h->fills_data && site->block == h->root);
   if (is_local) {
     Expr *value = expand(h, e);
-    return value->op == OP_REF || value->op == OP_NUMBER ? value : new_local(h, e, value);
+    return value->op == OP_REF || value->op == OP_NUMBER ? value : bounded_local(h, e, value);
   }
   Expr *target = site_variable(site, name_for(e), type_of(e), NULL);
   site_open_loops(site);
@@ -127,32 +137,6 @@ static Expr *unshadowed(Hoister *h, Expr *e)
   return e->op == OP_PICK ? expr_pick(index, body, e->args[1]) : expr_reduce(e->op, index, body);
 }
 
-typedef struct {
-  const Index *row;
-  bool reads_row, is_heavy;
-} Dot;
-
-static bool inspect_dot(Expr *e, void *context)
-{
-  Dot *dot = context;
-  dot->is_heavy |= expr_is_binder(e) || e->op == OP_ELEMENT;
-  dot->reads_row |=
-      e->op == OP_REF && !e->varies && e->args && expr_has_index(e->args[0], dot->row);
-  return true;
-}
-
-/* Whether a sum is a short one in a loop over rows, which is then the better loop to vectorise. */
-static bool is_dot_product(const Hoister *h, Expr *e)
-{
-  const Block *loop = block_enclosing_loop(h->top);
-  if (!loop || loop->order != LOOP_ANY_ORDER || e->index->lo->free || e->index->hi->free)
-    return false;
-  Dot dot = {.row = loop->index};
-  expr_walk(e->args[0], inspect_dot, &dot);
-  return !dot.is_heavy && (factor_literal_count(e->index) <= SHORT_LOOP ||
-                           (dot.reads_row && factor_literal_count(loop->index) > SHORT_LOOP));
-}
-
 /* Whether binders stay in their expressions: steps in a fold would make it need a table. */
 static bool stays_inline(const Hoister *h)
 {
@@ -172,7 +156,7 @@ static void add_sum(Hoister *h, Expr *target, Expr *e)
 
 static Expr *expand_sum(Hoister *h, Expr *e)
 {
-  if (!stays_inline(h) && !is_dot_product(h, e)) {
+  if (!stays_inline(h) && !dot_is_short(h, e)) {
     Expr *total = new_local(h, e, expr_number(0));
     add_sum(h, total, e);
     return total;
@@ -363,7 +347,7 @@ static bool holds_sum(const Hoister *h, Expr *e, int depth)
   if (is_guarded_work(h, e))
     return true;
   if (e->op == OP_SUM)
-    return e->varies || h->fills_data;
+    return (e->varies || h->fills_data) && !dot_is_over_solution(h, e);
   const bool scales = h->procedure->gradient && (e->op == OP_MUL || is_times(e));
   if (depth == 0 || e->random || (e->op != OP_ADD && e->op != OP_SELECT && !scales))
     return false;

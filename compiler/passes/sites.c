@@ -167,10 +167,14 @@ static bool may_move(const Hoister *h, Expr *e, const Site *site)
   return !doubt.found;
 }
 
+Site site_checked(const Hoister *h, Expr *e, Site site)
+{
+  return site.hoister && may_move(h, e, &site) ? site : (Site){0};
+}
+
 Site site_find(Hoister *h, Expr *e, int cost, Index **extra)
 {
-  const Site site = outermost_site(h, e, cost, extra);
-  return site.hoister && may_move(h, e, &site) ? site : (Site){0};
+  return site_checked(h, e, outermost_site(h, e, cost, extra));
 }
 
 Site site_here(Hoister *h)

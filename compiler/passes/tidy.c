@@ -1,6 +1,7 @@
-/* Drops what nothing reads, and zeros that are only added to. */
+/* Drops what nothing reads, zeros that are only added to, and locals that are constants. */
 #include "passes/tidy.h"
 
+#include "algebra/substitute.h"
 #include "passes/effects.h"
 
 static Step *reversed(Step *steps)
@@ -127,4 +128,66 @@ Step *tidy_first_additions(const Step *steps)
     if (!dropped[k])
       arrput(kept, all[k]);
   return kept;
+}
+
+typedef struct {
+  VariableSet *written, *rewritten;
+  ExprMap *numbers;
+  int first_private;
+} Constants;
+
+static void note_writing(Expr *ref, int use, void *context)
+{
+  Constants *c = context;
+  if (use != USE_READ && set_has(c->written, ref->variable))
+    hmput(c->rewritten, ref->variable, true);
+  if (use != USE_READ)
+    hmput(c->written, ref->variable, true);
+}
+
+static Expr *number_for(Expr *e, void *context)
+{
+  Constants *c = context;
+  Expr *number = e->op == OP_REF ? hmget(c->numbers, e) : NULL;
+  return number ? number : e;
+}
+
+static Expr *with_numbers(Expr *e, void *context)
+{
+  return expr_transform(e, number_for, context);
+}
+
+static bool is_constant(Constants *c, const Step *step)
+{
+  Variable *variable = step->kind == STEP_SET ? step->target->variable : NULL;
+  return variable && variable->storage == STORE_LOCAL && variable->id >= c->first_private &&
+         step->value->op == OP_NUMBER && !set_has(c->rewritten, variable);
+}
+
+static Step *without_constants(Constants *c, const Step *steps)
+{
+  Step *kept = NULL;
+  each (original, steps) {
+    Step *head = NULL;
+    arrput(head, *original);
+    head->body = head->otherwise = NULL;
+    Step step = *steps_map(head, with_numbers, c);
+    step.body = without_constants(c, original->body);
+    step.otherwise = without_constants(c, original->otherwise);
+    if (is_constant(c, &step))
+      hmput(c->numbers, step.target, step.value);
+    else if (step.kind == STEP_IF)
+      steps_if(&kept, step.value, step.body, step.otherwise);
+    else
+      arrput(kept, step);
+  }
+  return kept;
+}
+
+Step *tidy_constants(const Step *steps, int first_private)
+{
+  Constants c = {.first_private = first_private};
+  each (step, steps)
+    effects_visit(step, note_writing, &c);
+  return without_constants(&c, steps);
 }

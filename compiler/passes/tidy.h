@@ -14,4 +14,7 @@ Step *tidy_fuse(const Step *steps);
 /* With x = e in place of x = 0 and a later x += e. */
 Step *tidy_first_additions(const Step *steps);
 
+/* With its number in place of each private local that only ever holds one. */
+Step *tidy_constants(const Step *steps, int first_private);
+
 #endif

@@ -122,6 +122,12 @@ static Expr *guarded_root(Maker m, int depth)
   return expr_select(expr_less(expr_number(0.11), x), expr_call1(FN_LOG, x), any(m, depth - 1));
 }
 
+static Expr *roots(Maker m, int depth)
+{
+  Expr *base = expr_plus(expr_power(any(m, depth), 2), 1);
+  return expr_add(expr_power(base, -0.5), expr_power(base, -1));
+}
+
 static Expr *matrix_value(Maker m, int depth)
 {
   Expr *outer = open_index(m, m.bench->k);
@@ -172,7 +178,8 @@ static Expr *any(Maker m, int depth)
   case 3:
     return choice(m, 2) ? several(m, OP_MUL, depth)
                         : expr_call(FN_TIMES, EXPRS(leaf(m), any(m, depth)));
-  case 4: return expr_call1(functions[choice(m, 4)], any(m, depth));
+  case 4:
+    return choice(m, 5) ? expr_call1(functions[choice(m, 4)], any(m, depth)) : roots(m, depth);
   case 5: return expr_call(FN_LOG_ADD, EXPRS(any(m, depth), leaf(m)));
   case 6: return guarded_read(m, depth);
   case 7: return guarded_root(m, depth);

@@ -138,6 +138,21 @@ START_TEST(a_gathered_matrix_is_factored_once_for_each_group)
 }
 END_TEST
 
+/* No array is shared between rows, so the loops over them may run in any order. */
+START_TEST(rows_are_solved_together)
+{
+  Index *column = index_unique(b->k);
+  Expr *entry = expr_select(expr_equal(expr_index(b->k), expr_index(column)), at0(b->sigma),
+                            expr_number(0.1));
+  Expr *matrix = expr_reduce(OP_ARRAY, b->k, expr_reduce(OP_ARRAY, column, entry));
+  Expr *gap = expr_sub(expr_ref(b->x, EXPRS(expr_index(b->i), expr_index(b->k))), at(b->b, b->k));
+  Expr *distance = expr_make(OP_MAHALANOBIS, EXPRS(expr_reduce(OP_ARRAY, b->k, gap), matrix));
+  Step *steps = bench_check(b, returning(expr_sum(b->i, distance)), AS_GRADIENT);
+  each (step, steps)
+    ck_assert(!step->index || step->index->hi != b->i->hi || step->order == LOOP_ANY_ORDER);
+}
+END_TEST
+
 /* Each is finite, but gives no weight to a part whose derivative is not. */
 static Expr *masked_infinity(int kind)
 {
@@ -224,6 +239,7 @@ Suite *test_suite(void)
   tcase_add_loop_test(tests, a_gathered_matrix_is_factored_once_for_each_group, 0, STYLES);
   tcase_add_loop_test(tests, what_has_no_weight_adds_nothing_to_a_gradient, 0, 18);
   tcase_add_test(tests, a_bound_is_not_read_outside_its_guard);
+  tcase_add_test(tests, rows_are_solved_together);
   tcase_add_test(tests, a_while_tests_its_sum_anew);
   tcase_add_test(tests, a_long_model_stays_in_proportion);
   suite_add_tcase(suite, tests);
