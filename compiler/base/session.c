@@ -1,5 +1,4 @@
 /* The arena behind a session. */
-#define STB_DS_IMPLEMENTATION
 #include "base/session.h"
 
 #include <stdarg.h>
