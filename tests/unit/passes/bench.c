@@ -115,7 +115,7 @@ static double *run_from(const Bench *bench, const double *start, const Step *ste
 {
   each (output, bench->outputs) {
     const Array *array = environment_array(bench->environment, *output);
-    for (int64_t k = 0; k < array->count; k++)
+    for (int64_t k = 0; start && k < array->count; k++)
       array->values[k] = *start++;
   }
   const double result = interpret(bench->environment, steps);
