@@ -5,7 +5,13 @@
 #include "runs/points.h"
 #include "runs/simulate.h"
 
-enum { MOST_STATEMENTS = 6, MOST_POINTS = 1500, MOST_REPLICATES = 400, MOST_BINS = 32 };
+enum {
+  MOST_FIGURES = 6,
+  MOST_COMPONENTS = 3,
+  MOST_POINTS = 1500,
+  MOST_REPLICATES = 400,
+  MOST_BINS = 32
+};
 enum { MEAN, SD, LEAST, GREATEST, STATISTICS };
 enum { TOP = KEY_HEIGHT + 22, HEIGHT = 210, MAIN_WIDTH = 440, GAP = 26 };
 
@@ -14,6 +20,8 @@ static const char *const STATISTIC_NAMES[] = {"mean", "sd", "least", "greatest"}
 typedef struct {
   Points points;
   Variable **redrawn; /* their draws were not kept */
+  const char *name;
+  int64_t component; /* of a vector, from 0 */
   bool censored;
   double *observed;
   double **replicates;
@@ -46,12 +54,28 @@ static void read_observed(Report *report, Check *check)
   simulate_variables(run, check->redrawn);
   for (int64_t k = 0; k < check->points.count; k++) {
     points_visit(run, &check->points, k);
+    if (statement->event)
+      environment_set_index(run->environment, statement->event[0], (double)check->component + 1);
     const Branch *branch = density_branch(run->environment, statement);
     const bool censored = branch && branch->censored;
     check->censored |= censored;
     arrput(check->observed, censored ? simulate_within(run, statement, branch)
                                      : evaluate(run->environment, recorded));
   }
+}
+
+static double *replicate_once(Opened *run, const Check *check)
+{
+  double *values = NULL;
+  const Statement *statement = check->points.statement;
+  if (!statement->event)
+    points_replicate(run, &check->points, arraddnptr(values, check->points.count));
+  for (int64_t k = 0, rows; statement->event && k < check->points.count; k++) {
+    points_visit(run, &check->points, k);
+    const double *drawn = simulate_array(run, statement, &rows);
+    arrput(values, check->component < rows ? drawn[check->component] : NAN);
+  }
+  return values;
 }
 
 static void replicate(Report *report, Check *check)
@@ -61,8 +85,7 @@ static void replicate(Report *report, Check *check)
   for (int64_t k = 0; k < MOST_REPLICATES && report_affords(report, start, k); k++) {
     opened_set_draw(run, report_scattered(report, k));
     simulate_variables(run, check->redrawn);
-    double *values = NULL;
-    points_replicate(run, &check->points, arraddnptr(values, check->points.count));
+    double *values = replicate_once(run, check);
     if (!isnan(statistic(values, MEAN)))
       arrput(check->replicates, values);
   }
@@ -102,7 +125,7 @@ static void draw_distribution(const Check *check, Text *out)
   }
   const Expr *target = check->points.statement->target;
   panel_y_axis(&panel, "count", AXIS_GRID | AXIS_WHOLE);
-  panel_x_axis(&panel, target->variable->name, target->whole ? AXIS_WHOLE : 0);
+  panel_x_axis(&panel, check->name, target->whole ? AXIS_WHOLE : 0);
   const double half = bins.width * fmin(0.46, 0.04 * bins.count);
   panel_boxes(&panel, "pale", bands.x, half, bands.lower, bands.upper);
   panel_boxes(&panel, "light", bands.x, half, bands.low, bands.high);
@@ -161,7 +184,7 @@ static const char *draw_statistics(const Check *check, Text *out)
     const Panel panel = {out, left + column * (width + GAP), TOP + row * (height + 54), width,
                          .height = height};
     if (fabs(draw_statistic(panel, check, which, STATISTIC_NAMES[which], sorted) - 0.5) > 0.49)
-      text_add(&missed, "%s%s", missed.bytes ? " and the " : "", STATISTIC_NAMES[which]);
+      text_add(&missed, "%s%s", missed.bytes ? ", " : "", STATISTIC_NAMES[which]);
   }
   return text_string(&missed);
 }
@@ -176,7 +199,7 @@ static const char *caption(const Check *check, const char *missed)
     text_add(&text, "If it suits them, most dots are within the boxes, and no line is far out in a "
                     "tail of its histogram. ");
   if (*missed)
-    text_add(&text, "Here the simulations seldom or never match the %s. ", missed);
+    text_add(&text, "Here the simulations seldom or never match the data in: %s. ", missed);
   if (check->points.count < check->points.total)
     text_add(&text, "This uses %s of the %s values, chosen at random. ",
              markup_count(check->points.count), markup_count(check->points.total));
@@ -191,14 +214,12 @@ static const char *caption(const Check *check, const char *missed)
 static Figure draw_check(const Check *check)
 {
   const Statement *statement = check->points.statement;
-  Figure figure = {format("Predictive check of %s, line %d", statement->target->variable->name,
-                          statement->span.line),
+  Figure figure = {format("Predictive check of %s, line %d", check->name, statement->span.line),
                    .width = FIGURE_WIDTH, .height = TOP + HEIGHT + 42};
   double x = AXIS_ROOM;
   if (check->points.count == 1) {
     const Panel panel = {&figure.body, AXIS_ROOM, TOP, MAIN_WIDTH, .height = HEIGHT * 0.6};
-    draw_statistic(panel, check, LEAST, statement->target->variable->name,
-                   statistics_of(check, LEAST));
+    draw_statistic(panel, check, LEAST, check->name, statistics_of(check, LEAST));
     figure.height = TOP + panel.height + 22;
     figure.caption = caption(check, "");
   } else {
@@ -214,30 +235,40 @@ static Figure draw_check(const Check *check)
   return figure;
 }
 
+/* A vector is checked one component at a time. */
+static Check *checks_of(Opened *run, const Statement *statement)
+{
+  Check check = {points_of(run, statement, MOST_POINTS), simulate_lacking(run, statement),
+                 .name = statement->target->variable->name},
+        *checks = NULL;
+  if (check.points.count == 0 || arrlen(statement->event) > 1)
+    return NULL;
+  points_visit(run, &check.points, 0);
+  const double count = statement->event ? evaluate(run->environment, statement->event[0]->hi) : 1;
+  for (int k = 0; k < count && k < MOST_COMPONENTS; k++) {
+    check.component = k;
+    if (statement->event)
+      check.name = format("component %d of %s", k + 1, statement->target->variable->name);
+    arrput(checks, check);
+  }
+  return checks;
+}
+
 Figure *figure_check(Report *report)
 {
-  Opened *run = report->run;
-  const Statement **statements = points_statements(run->model);
-  const char *excuse = "The model observes no data.";
+  const Statement **statements = points_statements(report->run->model);
   Figure *figures = NULL;
   each (statement, statements) {
-    if (arrlen(figures) == MOST_STATEMENTS)
-      break;
-    if ((*statement)->event) {
-      excuse = "Data that are observed as whole vectors or matrices are not checked.";
-      continue;
+    Check *checks = arrlen(figures) < MOST_FIGURES ? checks_of(report->run, *statement) : NULL;
+    each (check, checks) {
+      replicate(report, check);
+      if (!check->replicates)
+        continue;
+      read_observed(report, check);
+      arrput(figures, draw_check(check));
     }
-    Check check = {points_of(run, *statement, MOST_POINTS),
-                   .redrawn = simulate_lacking(run, *statement)};
-    const Variable *variable = (*statement)->target->variable;
-    if (check.points.count == 0)
-      continue;
-    replicate(report, &check);
-    excuse = format("The model has no way to simulate %s.", variable->name);
-    if (!check.replicates)
-      continue;
-    read_observed(report, &check);
-    arrput(figures, draw_check(&check));
   }
-  return figures ? figures : report_excuse(report, excuse);
+  return figures ? figures
+                 : report_excuse(report,
+                                 "The model observes no numbers or vectors that it can simulate.");
 }

@@ -4,7 +4,7 @@
 #include "report/figures.h"
 
 enum { MOST_CHOSEN = 6, MOST_ASKED = 10, DOTS = 6000, MOST_DOTS = 1200, FEWEST_FOR_CONTOURS = 400 };
-enum { GAP = 10, LARGEST_CELL = 230, BINS = 28 };
+enum { GAP = 10, LARGEST_CELL = 210, BINS = 28 };
 
 typedef struct {
   const Shown *shown;

@@ -3,19 +3,19 @@
 
 #include "random/rng.h"
 #include "report/figures.h"
-#include "report/fitted.h"
 #include "report/markup.h"
+#include "report/trend.h"
 #include "runs/simulate.h"
 
 enum { MOST_FIGURES = 4, MOST_POINTS = 2000, MOST_NAMED = 8, HEIGHT = 320 };
 
 /* A prediction of 0 or 1 has no useful band. */
-static bool is_binary(const Fitted *fitted)
+static bool is_binary(const Trend *trend)
 {
-  bool binary = fitted->points.statement->target->whole && fitted->centre_name;
-  for (ptrdiff_t k = 0; k < arrlen(fitted->fresh.x); k++)
-    binary &= fitted->fresh.lower[k] >= 0 && fitted->fresh.upper[k] <= 1;
-  each (y, fitted->y)
+  bool binary = trend->points.statement->target->whole && trend->centre_name;
+  for (ptrdiff_t k = 0; k < arrlen(trend->fresh.x); k++)
+    binary &= trend->fresh.lower[k] >= 0 && trend->fresh.upper[k] <= 1;
+  each (y, trend->y)
     binary &= *y == 0 || *y == 1;
   return binary;
 }
@@ -29,17 +29,17 @@ static double *jittered(bsm_rng *rng, const double *values, double reach)
 }
 
 /* All of the data, and as much of the bands as leaves the data room. */
-static Extent upright_extent(const Fitted *fitted)
+static Extent upright_extent(const Trend *trend)
 {
   Extent data = EXTENT_EMPTY;
-  for (ptrdiff_t k = 0; k < arrlen(fitted->y); k++)
-    extent_hold(&data, isnan(fitted->y[k]) ? fitted->censored_y[k] : fitted->y[k]);
+  for (ptrdiff_t k = 0; k < arrlen(trend->y); k++)
+    extent_hold(&data, isnan(trend->y[k]) ? trend->censored_y[k] : trend->y[k]);
   const Extent most = extent_padded(data, 0.5);
-  for (ptrdiff_t k = 0; k < arrlen(fitted->fresh.x); k++) {
-    if (isfinite(fitted->fresh.lower[k]))
-      extent_hold(&data, fmax(fitted->fresh.lower[k], most.lo));
-    if (isfinite(fitted->fresh.upper[k]))
-      extent_hold(&data, fmin(fitted->fresh.upper[k], most.hi));
+  for (ptrdiff_t k = 0; k < arrlen(trend->fresh.x); k++) {
+    if (isfinite(trend->fresh.lower[k]))
+      extent_hold(&data, fmax(trend->fresh.lower[k], most.lo));
+    if (isfinite(trend->fresh.upper[k]))
+      extent_hold(&data, fmin(trend->fresh.upper[k], most.hi));
   }
   return data;
 }
@@ -61,60 +61,60 @@ static void draw_band(const Panel *panel, const char *style, const double *x, do
     panel_band(panel, style, x, lo, hi);
 }
 
-static void draw_key(const Fitted *fitted, Text *out, const char *dots)
+static void draw_key(const Trend *trend, Text *out, const char *dots)
 {
   double x = AXIS_ROOM;
   svg_key(out, &x, KEY_DOT, format("dot %s", dots), "data");
-  if (arrlen(sample_sorted(fitted->censored_y)) > 0)
+  if (arrlen(sample_sorted(trend->censored_y)) > 0)
     svg_key(out, &x, KEY_DOT, "dot truth some", "censored");
   svg_key(out, &x, KEY_LINE, "line",
-          format("fitted %s", fitted->centre_name ? fitted->centre_name : "median"));
-  if (fitted->centre_name)
+          format("fitted %s", trend->centre_name ? trend->centre_name : "median"));
+  if (trend->centre_name)
     svg_key(out, &x, KEY_AREA, "deep veil", "its 95% interval");
-  if (!is_binary(fitted))
+  if (!is_binary(trend))
     svg_key(out, &x, KEY_AREA, "pale", "95% of new data");
 }
 
-static void draw_fit(const Report *report, const Fitted *fitted, Text *out)
+static void draw_fit(const Report *report, const Trend *trend, Text *out)
 {
-  const Expr *target = fitted->points.statement->target;
-  const Bands *curve = fitted->centre_name ? &fitted->centre : &fitted->fresh;
-  const bool binary = is_binary(fitted);
-  const double half = fitted->few ? 0.3 * least_gap(curve->x) : 0;
+  const Expr *target = trend->points.statement->target;
+  const Bands *curve = trend->centre_name ? &trend->centre : &trend->fresh;
+  const bool binary = is_binary(trend);
+  const double half = trend->few ? 0.3 * least_gap(curve->x) : 0;
   Panel panel = {out,
                  AXIS_ROOM,
                  KEY_HEIGHT,
                  FIGURE_WIDTH - AXIS_ROOM - 6,
                  HEIGHT,
                  EXTENT_EMPTY,
-                 extent_padded(upright_extent(fitted), 0.05)};
+                 extent_padded(upright_extent(trend), 0.05)};
   each (x, curve->x) {
     extent_hold(&panel.x, *x - 1.5 * half);
     extent_hold(&panel.x, *x + 1.5 * half);
   }
   panel.x = extent_padded(panel.x, 0.015);
   const char *name = target->variable->name;
-  panel_y_axis(&panel, fitted->proportions ? format("%s, as a share", name) : name,
-               AXIS_GRID | (target->whole && !binary && !fitted->proportions ? AXIS_WHOLE : 0));
-  panel_x_axis(&panel, fitted->predictor.name,
-               fitted->few || fitted->predictor.value->whole ? AXIS_WHOLE : 0);
-  const double *x = jittered(report->run->rng, fitted->x, 0.9 * half);
+  panel_y_axis(&panel, trend->proportions ? format("%s, as a share", name) : name,
+               AXIS_GRID | (target->whole && !binary && !trend->proportions ? AXIS_WHOLE : 0));
+  panel_x_axis(&panel, trend->predictor.name,
+               trend->few || trend->predictor.value->whole ? AXIS_WHOLE : 0);
+  const double *x = jittered(report->run->rng, trend->x, 0.9 * half);
   const ptrdiff_t count = arrlen(x);
   const char *dots = count > 600 ? "datum many" : count > 30 ? "datum some" : "datum";
   panel_begin(&panel);
   if (!binary)
-    draw_band(&panel, "pale", curve->x, half, fitted->fresh.lower, fitted->fresh.upper);
-  panel_dots(&panel, dots, x, jittered(report->run->rng, fitted->y, binary ? 0.025 : 0));
-  panel_dots(&panel, "truth some", x, fitted->censored_y);
-  if (fitted->centre_name)
+    draw_band(&panel, "pale", curve->x, half, trend->fresh.lower, trend->fresh.upper);
+  panel_dots(&panel, dots, x, jittered(report->run->rng, trend->y, binary ? 0.025 : 0));
+  panel_dots(&panel, "truth some", x, trend->censored_y);
+  if (trend->centre_name)
     draw_band(&panel, "deep veil", curve->x, half, curve->lower, curve->upper);
-  for (ptrdiff_t k = 0; fitted->few && k < arrlen(curve->x); k++)
+  for (ptrdiff_t k = 0; trend->few && k < arrlen(curve->x); k++)
     panel_segment(&panel, "line", curve->x[k] - half, curve->middle[k], curve->x[k] + half,
                   curve->middle[k]);
-  if (!fitted->few)
+  if (!trend->few)
     panel_curve(&panel, "line", curve->x, curve->middle);
   panel_end(&panel);
-  draw_key(fitted, out, count > 30 ? "datum some" : "datum");
+  draw_key(trend, out, count > 30 ? "datum some" : "datum");
 }
 
 static const char *names_of(const Predictor *predictors, const char *except)
@@ -127,27 +127,32 @@ static const char *names_of(const Predictor *predictors, const char *except)
   return text_string(&text);
 }
 
-static const char *caption(const Fitted *fitted, const Predictor *predictors)
+static const char *caption(const Trend *trend, const Predictor *predictors)
 {
   Text text = {0};
-  if (is_binary(fitted))
+  const bool moved = trend->averaged && !trend->few;
+  if (is_binary(trend))
     text_add(&text, "The line is the probability of a 1, and should be high where the 1s gather. ");
   else
-    text_add(&text, "About 19 in 20 of the data should be in the pale band, all the way across. A "
-                    "run of points to one side of the line is a pattern that the model misses. ");
-  if (fitted->averaged)
+    text_add(&text, "About 19 in 20 of the data should be in the pale band, all the way across. %s",
+             moved || trend->few
+                 ? ""
+                 : "A run of points to one side of the line is a pattern that the model misses. ");
+  if (moved)
     text_add(&text,
              "The rows differ in other ways too, so the line is their average with %s set to "
-             "each value in turn. ",
-             fitted->predictor.name);
-  if (fitted->few || is_binary(fitted))
+             "each value in turn; the data may stray from it where those differences go with %s. ",
+             trend->predictor.name, trend->predictor.name);
+  else if (trend->averaged)
+    text_add(&text, "Each line is an average over the rows with that value. ");
+  if (trend->few || is_binary(trend))
     text_add(&text, "The points are shaken a little to tell them apart. ");
-  if (fitted->points.count < fitted->points.total)
+  if (trend->points.count < trend->points.total)
     text_add(&text, "It shows %s of the %s rows, chosen at random. ",
-             markup_count(fitted->points.count), markup_count(fitted->points.total));
-  text_add(&text, "%s", report_redrawn(fitted->redrawn));
+             markup_count(trend->points.count), markup_count(trend->points.total));
+  text_add(&text, "%s", report_redrawn(trend->redrawn));
   if (arrlen(predictors) > 2)
-    text_add(&text, "--predictor also takes %s.", names_of(predictors, fitted->predictor.name));
+    text_add(&text, "--predictor also takes %s.", names_of(predictors, trend->predictor.name));
   return text_string(&text);
 }
 
@@ -177,30 +182,31 @@ Figure *figure_fit(Report *report)
   each (statement, statements) {
     if ((*statement)->event || arrlen(figures) == MOST_FIGURES)
       continue;
-    Fitted fitted = {points_of(run, *statement, MOST_POINTS),
-                     .redrawn = simulate_lacking(run, *statement)};
+    Trend trend = {points_of(run, *statement, MOST_POINTS),
+                   .redrawn = simulate_lacking(run, *statement)};
     ptrdiff_t sensible;
-    const Predictor *predictors = predictors_of(run, &fitted.points, &sensible);
+    const Predictor *predictors = predictors_of(run, &trend.points, &sensible);
     const Predictor *chosen = choose(wanted, predictors, sensible);
     choices = predictors ? names_of(predictors, "") : choices;
-    if (chosen && lacks_sequence(fitted.redrawn))
-      excuse = format("%s.", opened_advice(run, fitted.redrawn, "The fitted curve"));
-    if (!chosen || lacks_sequence(fitted.redrawn))
+    if (chosen && lacks_sequence(trend.redrawn))
+      excuse = format("%s.", opened_advice(run, trend.redrawn, "The fitted curve"));
+    if (!chosen || lacks_sequence(trend.redrawn))
       continue;
-    fitted.predictor = *chosen;
-    fitted_compute(report, &fitted);
+    trend.predictor = *chosen;
+    trend_compute(report, &trend);
     const char *name = (*statement)->target->variable->name;
     excuse = format("The model has no way to simulate %s.", name);
-    if (arrlen(sample_sorted(fitted.fresh.middle)) == 0)
+    if (arrlen(sample_sorted(trend.fresh.middle)) == 0)
       continue;
-    Figure figure = {format("%s against %s", name, chosen->name), caption(&fitted, predictors),
+    Figure figure = {format("%s against %s", name, chosen->name), caption(&trend, predictors),
                      .width = FIGURE_WIDTH, .height = KEY_HEIGHT + HEIGHT + 42};
-    draw_fit(report, &fitted, &figure.body);
+    draw_fit(report, &trend, &figure.body);
     arrput(figures, figure);
   }
   if (wanted && !figures && !excuse)
     bsm_fail(run->context, "--predictor: the observed rows have no column '%s' that varies%s%s",
              wanted, *choices ? "; they have " : "", choices);
+  report->expected = excuse != NULL;
   if (!excuse)
     excuse = *choices ? format("No predictor stands out; --predictor takes %s.", choices)
                       : "The model observes no rows to plot.";

@@ -176,6 +176,18 @@ static void draw_vertex(Text *out, const Vertex *vertex, const LayoutNode *node)
     svg_text(out, "middle", node->x, node->y + 12, vertex->remark);
 }
 
+/* In the corner that the edges leaving the plate keep away from. */
+static void label_plate(Text *out, const Layout *layout, int number, const char *label)
+{
+  const LayoutGroup *group = &layout->groups[number];
+  double lean = 0;
+  each (edge, layout->edges)
+    if (layout->nodes[edge->from].group == number && layout->nodes[edge->to].group != number)
+      lean += layout->nodes[edge->to].x - (group->left + group->width / 2);
+  svg_text(out, lean > 0 ? "halo" : "end halo", group->left + (lean > 0 ? 6 : group->width - 6),
+           group->top + group->height - 6, label);
+}
+
 Figure *figure_graph(Report *report)
 {
   Diagram diagram = {.run = report->run};
@@ -198,9 +210,8 @@ Figure *figure_graph(Report *report)
     svg_rectangle(&figure.body, "plate", group->left, group->top, group->width, group->height);
   each (edge, layout->edges)
     draw_edge(&figure.body, layout->nodes, edge);
-  each (group, layout->groups)
-    svg_text(&figure.body, "end halo", group->left + group->width - 6,
-             group->top + group->height - 6, diagram.plates[group - layout->groups]);
+  for (int k = 0; k < arrlen(diagram.plates); k++)
+    label_plate(&figure.body, layout, k, diagram.plates[k]);
   each (vertex, diagram.vertices)
     draw_vertex(&figure.body, vertex, &layout->nodes[vertex - diagram.vertices]);
   return figure_alone(figure);

@@ -13,13 +13,13 @@ static double highest(const double *heights)
   return most;
 }
 
-/* To a tenth of the interval's width, or so. */
+/* The median and the interval, to about a hundredth of its width. */
 static const char *describe(const Shown *shown)
 {
   const bsm_summary *s = &shown->series->summaries[shown->column];
   if (shown->whole && shown->extent.lo >= 0 && shown->extent.hi <= 1)
     return format("probability %s", scale_number(s->mean));
-  const int decimals = shown->whole ? 0 : (int)fmax(0, 1.5 - log10(s->upper - s->lower));
+  const int decimals = shown->whole ? 0 : (int)fmax(0, 2.2 - log10(s->upper - s->lower));
   if (!(s->upper > s->lower) || decimals > 7 || fmax(-s->lower, s->upper) > 1e8)
     return format("%s", scale_number(s->median));
   return format("%s  (%s to %s)", scale_fixed(s->median, decimals), scale_fixed(s->lower, decimals),

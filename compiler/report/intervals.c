@@ -17,9 +17,10 @@ typedef struct {
 typedef struct {
   const bsm_series *series;
   Element *elements;
-  int64_t count;   /* before some were left out */
-  bool only_means; /* an interval of whole numbers, from a mean and an sd, would mislead */
-  bool in_order;   /* neighbours belong together, as in a time series */
+  int64_t count;           /* before some were left out */
+  bool only_means;         /* an interval of whole numbers, from a mean and an sd, would mislead */
+  bool in_order;           /* neighbours belong together, as in a time series */
+  const Variable *outcome; /* to plot the means against; or NULL */
   Extent extent;
   bool any_truth;
 } Listing;
@@ -178,6 +179,46 @@ static double draw_columns(const Listing *listing, Text *out)
   return panel.top + panel.height + 42;
 }
 
+/* The observed column that has a row for each element of an array of classes; or NULL. */
+static const Variable *outcome_of(const Opened *run, const Listing *listing)
+{
+  const Variable *array = opened_variable(run, listing->series->name);
+  if (!array || !listing->only_means || listing->in_order || listing->count <= MOST_ROWS ||
+      variable_rank(array) != 1 || listing->series->elements)
+    return NULL;
+  each (variable, run->model->variables)
+    if ((*variable)->declaration->observed && (*variable)->type == TYPE_REAL &&
+        variable_rank(*variable) == 1 && (*variable)->axes[0].lo == array->axes[0].lo &&
+        (*variable)->axes[0].hi == array->axes[0].hi)
+      return *variable;
+  return NULL;
+}
+
+static double draw_against(const Opened *run, const Listing *listing, Text *out)
+{
+  const double *recorded = environment_array(run->environment, listing->outcome)->recorded;
+  Panel panel = {out,
+                 AXIS_ROOM,
+                 KEY_HEIGHT,
+                 FIGURE_WIDTH - AXIS_ROOM - 6,
+                 HEIGHT * 0.75,
+                 EXTENT_EMPTY,
+                 extent_padded(listing->extent, 0.06)};
+  double *x = NULL, *y = NULL, *truths = NULL;
+  each (element, listing->elements) {
+    arrput(x, recorded[element->column]);
+    arrput(y, element->spread.middle);
+    arrput(truths, element->truth);
+    extent_hold(&panel.x, arrlast(x));
+  }
+  panel.x = extent_padded(panel.x, 0.02);
+  panel_y_axis(&panel, format("mean of %s", listing->series->name), AXIS_GRID);
+  panel_x_axis(&panel, listing->outcome->name, 0);
+  panel_dots(&panel, "centre some", x, y);
+  panel_dots(&panel, "truth small", x, truths);
+  return panel.top + panel.height + 42;
+}
+
 static void draw_key(const Listing *listing, Text *out)
 {
   const bool kept = listing->series->kept, bands = listing->in_order && listing->count > MOST_ROWS;
@@ -202,7 +243,9 @@ static const char *caption(const Report *report, const Listing *listing)
                                  "probability of 1."
            : listing->in_order ? "The intervals widen where the data say less."
                                : "Elements whose intervals overlap widely may well be alike.");
-  if (listing->count > MOST_ROWS && !listing->in_order)
+  if (listing->outcome)
+    text_add(&text, "Each is shown against its row's %s. ", listing->outcome->name);
+  else if (listing->count > MOST_ROWS && !listing->in_order)
     text_add(&text, "The lowest is %s and the highest %s. ", name_of(report, listing, elements),
              name_of(report, listing, &arrlast(elements)));
   if (arrlen(elements) < listing->count)
@@ -217,16 +260,21 @@ Figure *figure_intervals(Report *report)
 {
   Figure *figures = NULL;
   each (series, report->arrays) {
-    const Listing listing =
-        arrlen(figures) < MOST_ARRAYS ? listing_of(report, *series) : (Listing){0};
+    if (arrlen(figures) == MOST_ARRAYS)
+      break;
+    Listing listing = listing_of(report, *series);
     if (listing.count < 2)
       continue;
+    listing.outcome = outcome_of(report->run, &listing);
     Figure figure = {format("The elements of %s", (*series)->name), caption(report, &listing),
                      .width = FIGURE_WIDTH};
-    figure.height = listing.count <= MOST_ROWS ? draw_rows(report, &listing, &figure.body)
-                                               : draw_columns(&listing, &figure.body);
+    figure.height = listing.outcome              ? draw_against(report->run, &listing, &figure.body)
+                    : listing.count <= MOST_ROWS ? draw_rows(report, &listing, &figure.body)
+                                                 : draw_columns(&listing, &figure.body);
     draw_key(&listing, &figure.body);
     arrput(figures, figure);
   }
-  return figures ? figures : report_excuse(report, "The results have no array.");
+  return figures ? figures
+                 : report_excuse(
+                       report, "The results have no array of over two elements; --show takes any.");
 }

@@ -7,7 +7,7 @@
 
 #include "base/session.h"
 
-enum { GAP = 16, BEND_WIDTH = 4, PADDING = 11, LABEL_ROOM = 22, MARGIN = 4 };
+enum { GAP = 24, BEND_WIDTH = 4, PADDING = 13, LABEL_ROOM = 24, MARGIN = 4 };
 enum { STARTS = 12, ROUNDS = 24, PUSHES = 12, CROSSING_COST = 90 };
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef BSMC_LAYOUT_H
 #define BSMC_LAYOUT_H
 
-enum { LAYOUT_NODE_HEIGHT = 38, LAYOUT_LAYER = 86 };
+enum { LAYOUT_NODE_HEIGHT = 38, LAYOUT_LAYER = 96 };
 
 typedef struct {
   double width;

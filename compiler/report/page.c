@@ -1,19 +1,22 @@
 /* Puts the page together: its style, its sections and their figures. */
 #include "report/page.h"
 
+#include <string.h>
+
 #include "report/figures.h"
 #include "report/markup.h"
 #include "report/prose.h"
 
 static const char STYLE[] =
     "body{max-width:880px;margin:0 auto;padding:40px 24px 64px;color:#1c2530;background:#fff;"
-    "font:15px/1.5 system-ui,-apple-system,'Segoe UI','Liberation Sans',Arial,sans-serif;"
+    "font:15px/1.5 'Helvetica Neue',Arial,'Liberation Sans',sans-serif;"
     "overflow-wrap:anywhere}"
     "h1{font-size:28px;line-height:1.2;margin:0 0 4px}"
     "h2{font-size:20px;margin:44px 0 14px;padding-bottom:5px;border-bottom:1px solid #d8dde2}"
     "h3{font-size:15px;margin:0 0 6px}"
     "p,ul{margin:8px 0}a{color:#0072b2}"
     "header p,.note,figcaption,footer,.more{color:#57616c}"
+    "header .lede{font-size:17px;color:inherit}"
     ".note,figcaption,footer{font-size:13.5px}"
     "nav{margin:14px 0;font-size:14px}nav a{margin-right:18px;text-decoration:none}"
     ".verdict{margin:20px 0;padding:6px 18px;border-left:5px solid}"
@@ -46,11 +49,12 @@ static const char STYLE[] =
 
 static void add_figures(Text *out, Report *report, FigureMaker *make, bool excused)
 {
+  report->expected = false;
   const Figure *figures = make(report);
   each (figure, figures)
     text_add(out, "<figure>\n<h3>%s</h3>\n%s<figcaption>%s</figcaption>\n</figure>\n",
              markup_escape(figure->title), svg_element(figure), markup_escape(figure->caption));
-  if (!figures && excused)
+  if (!figures && (excused || report->expected))
     text_add(out, "<p class=\"note\">%s</p>\n", markup_escape(report->excuse));
 }
 
@@ -70,7 +74,7 @@ static void write_results(Text *out, Report *report)
 
 static void write_fit(Text *out, Report *report)
 {
-  add_figures(out, report, figure_fit, true);
+  add_figures(out, report, figure_fit, false);
   add_figures(out, report, figure_check, true);
 }
 
@@ -90,7 +94,7 @@ static const struct {
     {"sampler", "Sampler", write_sampler},
 };
 
-enum { SECTION_COUNT = sizeof SECTIONS / sizeof *SECTIONS };
+enum { MOST_OPENING_LINES = 4, SECTION_COUNT = sizeof SECTIONS / sizeof *SECTIONS };
 
 static const char *counted(int64_t count, const char *noun)
 {
@@ -112,6 +116,21 @@ static const char *subtitle(const Opened *run)
                 counted(results->length, "draw"));
 }
 
+/* The comment that the model opens with, if it is short. */
+static const char *opening_comment(const char *text)
+{
+  Text comment = {0};
+  for (int lines = 0; *text == '#' && lines < MOST_OPENING_LINES; lines++) {
+    text += strspn(text, "# ");
+    const size_t length = strcspn(text, "\n");
+    text_add(&comment, "%.*s ", (int)length, text);
+    text += length + (text[length] != '\0');
+  }
+  return *text == '#' || !comment.bytes
+             ? ""
+             : format("<p class=\"lede\">%s</p>\n", markup_escape(text_string(&comment)));
+}
+
 const char *page_write(Report *report)
 {
   const bsm_record *record = &report->run->saved->record;
@@ -123,8 +142,9 @@ const char *page_write(Report *report)
            "<meta http-equiv=\"Content-Security-Policy\" "
            "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
            "<title>%s</title>\n<style>%s\n%s</style>\n</head>\n<body>\n"
-           "<header>\n<h1>%s</h1>\n<p>%s</p>\n</header>\n<nav>",
-           title, STYLE, SVG_STYLE, title, subtitle(report->run));
+           "<header>\n<h1>%s</h1>\n%s<p>%s</p>\n</header>\n<nav>",
+           title, STYLE, SVG_STYLE, title, opening_comment(record->model_text),
+           subtitle(report->run));
   for (size_t k = 0; k < SECTION_COUNT; k++)
     text_add(&out, "<a href=\"#%s\">%s</a>\n", SECTIONS[k].id, SECTIONS[k].heading);
   text_add(&out, "</nav>\n");

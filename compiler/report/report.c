@@ -80,7 +80,7 @@ static void choose_shown(Report *report)
   for (const bsm_series *series = results->series; series < end; series++)
     if (series->shape.rank == 0)
       show_some(report, series, 1);
-    else if (series->width > 1)
+    else if (series->width > 2 || (series->width == 2 && !series->kept))
       arrput(report->arrays, series);
   for (const bsm_series *series = results->series; series < end; series++)
     if (series->width <= SMALL_ARRAY)

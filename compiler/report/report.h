@@ -38,6 +38,7 @@ typedef struct {
   const bsm_series **arrays; /* for intervals */
   Truth *truths;             /* an stb_ds map, by the names of elements */
   const char *excuse;        /* why the last figure that was asked for was not drawn */
+  bool expected;             /* a reader would miss that figure */
 } Report;
 
 Report *report_new(Opened *run, ReportOptions options);

@@ -5,7 +5,7 @@
 
 /* The colours are Okabe and Ito's, which stay apart under the common kinds of colour blindness. */
 const char SVG_STYLE[] =
-    "svg{font:11px system-ui,-apple-system,'Segoe UI','Liberation Sans',Arial,sans-serif}"
+    "svg{font:11px 'Helvetica Neue',Arial,'Liberation Sans',sans-serif}"
     "svg text{fill:#57616c}"
     "svg path{fill:none;stroke-linejoin:round}"
     "svg .middle{text-anchor:middle}svg .end{text-anchor:end}"
@@ -168,7 +168,10 @@ void panel_x_axis(const Panel *panel, const char *name, int flags)
 
 void panel_y_axis(const Panel *panel, const char *name, int flags)
 {
-  const Tick *ticks = scale_ticks(panel->y, (int)(panel->height / 42) + 3, flags & AXIS_WHOLE);
+  const int most = (int)(panel->height / 42) + 3;
+  const Tick *ticks = scale_ticks(panel->y, most, flags & AXIS_WHOLE);
+  if (arrlen(ticks) < 2)
+    ticks = scale_ticks(panel->y, most + 1, flags & AXIS_WHOLE);
   const double room = AXIS_ROOM - (name ? 22 : 8);
   /* Long labels get smaller, since cutting them would lose the digits in which they differ. */
   text_add(panel->out, "<g font-size=\"%.1f\">\n",

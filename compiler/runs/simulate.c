@@ -143,22 +143,31 @@ static void store(Opened *run, const Statement *statement, double value)
     *element = value;
 }
 
-static void draw_array(Opened *run, const Statement *statement)
+const double *simulate_array(Opened *run, const Statement *statement, int64_t *rows)
 {
   const Branch *branch = branch_to_draw(run, statement);
   const double length = evaluate(run->environment, statement->event[0]->hi);
   const int64_t most = environment_array(run->environment, statement->target->variable)->count;
-  const int64_t rows = length >= 1 && length <= (double)most ? (int64_t)length : 0;
-  const int64_t columns = arrlen(statement->event) == 2 ? rows : 1;
+  *rows = length >= 1 && length <= (double)most ? (int64_t)length : 0;
   Sampling *sampling = sampling_of(run);
-  arrsetlen(sampling->drawn, (size_t)(rows * columns));
-  if (branch && rows > 0)
+  arrsetlen(sampling->drawn, (size_t)(*rows * (arrlen(statement->event) == 2 ? *rows : 1)));
+  each (value, sampling->drawn)
+    *value = NAN;
+  if (branch && *rows > 0)
     evaluate_array_draw(run->environment, branch->draw, sampling->drawn, length);
+  return sampling->drawn;
+}
+
+static void draw_array(Opened *run, const Statement *statement)
+{
+  int64_t rows;
+  const double *drawn = simulate_array(run, statement, &rows);
+  const int64_t columns = arrlen(statement->event) == 2 ? rows : 1;
   for (int64_t row = 0; row < rows; row++)
     for (int64_t column = 0; column < columns; column++) {
       environment_set_index(run->environment, arrlast(statement->event), (double)column + 1);
       environment_set_index(run->environment, statement->event[0], (double)row + 1);
-      store(run, statement, branch ? sampling->drawn[row * columns + column] : NAN);
+      store(run, statement, drawn[row * columns + column]);
     }
 }
 
@@ -224,7 +233,7 @@ Expr *simulate_right_side(const Statement *statement)
         arrput(parts, some[k]);
   }
   each (index, statement->target->args)
-    if (expr_variables(*index))
+    if ((*index)->op == OP_REF)
       arrput(parts, *index);
   /* No constructor folds a draw's arguments. */
   return expr_transform(expr_draw("all", parts), hide_target, (void *)statement);

@@ -23,7 +23,9 @@ void simulate_variables(Opened *run, Variable **variables);
 /* One draw of a scalar statement's left side at the current indices, which is not stored; or NaN.
  * A censored row is drawn as if it had been seen. */
 double simulate_value(Opened *run, const Statement *statement);
-/* The same from within the range of a truncated or censored branch, which must have a draw. */
+/* The same for a vector or a square matrix, row-major. It lasts until the next draw. */
+const double *simulate_array(Opened *run, const Statement *statement, int64_t *rows);
+/* A scalar from within the range of a truncated or censored branch, which must have a draw. */
 double simulate_within(Opened *run, const Statement *statement, const Branch *range);
 
 /* Both are of a scalar statement at the current indices. The first is its normalised log density at

@@ -1,5 +1,5 @@
 /* A direct predictor is set to each value of a grid; for any other, the rows are the grid. */
-#include "report/fitted.h"
+#include "report/trend.h"
 
 #include <stdlib.h>
 
@@ -14,17 +14,18 @@ enum { ROWS_AVERAGED = 3000, FRESH_PER_DRAW = 8 };
 /* What is gathered at one value of the predictor. */
 typedef struct {
   double x;
-  int64_t row; /* unless the predictor is direct */
+  int64_t row;   /* that it is, or for a direct predictor */
+  int64_t *rows; /* those that stand for it */
   double *centres, *fresh;
 } Place;
 
 typedef struct {
   Opened *run;
-  const Fitted *fitted;
+  const Trend *trend;
   const Statement *statement;
   Expr **centres, **trials; /* of each branch; any may be NULL */
   Dial dial;
-  int64_t rows; /* that are averaged */
+  int64_t averaged; /* the most rows at each place */
   Place *places;
 } Work;
 
@@ -37,14 +38,14 @@ static ptrdiff_t branch_now(const Work *work)
 
 static double scaled(const Work *work, ptrdiff_t branch, double value)
 {
-  if (!work->fitted->proportions)
+  if (!work->trend->proportions)
     return value;
   return branch < 0 ? NAN : value / evaluate(work->run->environment, work->trials[branch]);
 }
 
 static double centre_at(const Work *work, int64_t row)
 {
-  points_visit(work->run, &work->fitted->points, row);
+  points_visit(work->run, &work->trend->points, row);
   const ptrdiff_t branch = branch_now(work);
   if (branch < 0 || !work->centres[branch])
     return NAN;
@@ -53,53 +54,53 @@ static double centre_at(const Work *work, int64_t row)
 
 static double fresh_at(const Work *work, int64_t row)
 {
-  points_visit(work->run, &work->fitted->points, row);
+  points_visit(work->run, &work->trend->points, row);
   return scaled(work, branch_now(work), simulate_value(work->run, work->statement));
 }
 
-static void prepare(Work *work, Fitted *fitted)
+static void prepare(Work *work, Trend *trend)
 {
-  const Predictor *predictor = &fitted->predictor;
-  work->statement = fitted->points.statement;
+  const Predictor *predictor = &trend->predictor;
+  work->statement = trend->points.statement;
   if (predictor->direct) {
     work->dial = opened_dial(work->run);
     work->statement = predictor_set(work->statement, predictor, work->dial.value);
   }
-  fitted->proportions = true;
+  trend->proportions = true;
   bool censored = false;
   each (branch, work->statement->branches) {
     const char *name = NULL;
     Expr *centre = predictor_centre(branch, &name), *trials = predictor_trials(branch);
     arrput(work->centres, centre);
     arrput(work->trials, trials);
-    fitted->centre_name = centre ? name : fitted->centre_name;
-    fitted->proportions &=
+    trend->centre_name = centre ? name : trend->centre_name;
+    trend->proportions &=
         trials && !(predictor->direct && expr_mentions(trials, work->dial.value->variable));
     censored |= branch->censored;
   }
-  each (index, predictor->direct ? fitted->points.indices : NULL)
+  each (index, predictor->direct ? trend->points.indices : NULL)
     for (ptrdiff_t k = 0; k < arrlen(work->centres); k++) {
       const Branch *branch = &work->statement->branches[k];
-      const Expr *shown = fitted->proportions ? branch->draw->args[1] : work->centres[k];
-      fitted->averaged |= (shown && expr_has_index(shown, *index)) ||
-                          (!censored && expr_has_index(branch->guard, *index));
+      const Expr *shown = trend->proportions ? branch->draw->args[1] : work->centres[k];
+      trend->averaged |= (shown && expr_has_index(shown, *index)) ||
+                         (!censored && expr_has_index(branch->guard, *index));
     }
 }
 
-static void read_data(const Work *work, Fitted *fitted)
+static void read_data(const Work *work, Trend *trend)
 {
   Environment *environment = work->run->environment;
-  const Statement *statement = fitted->points.statement;
-  Expr *x = expr_make(OP_RECORDED, EXPRS(fitted->predictor.value));
+  const Statement *statement = trend->points.statement;
+  Expr *x = expr_make(OP_RECORDED, EXPRS(trend->predictor.value));
   Expr *y = expr_make(OP_RECORDED, EXPRS(statement->target));
-  for (int64_t k = 0; k < fitted->points.count; k++) {
-    points_visit(work->run, &fitted->points, k);
+  for (int64_t k = 0; k < trend->points.count; k++) {
+    points_visit(work->run, &trend->points, k);
     const Branch *branch = density_branch(environment, statement);
     const double value =
         branch ? scaled(work, branch - statement->branches, evaluate(environment, y)) : NAN;
-    arrput(fitted->x, evaluate(environment, x));
-    arrput(fitted->y, branch && branch->censored ? NAN : value);
-    arrput(fitted->censored_y, branch && branch->censored ? value : NAN);
+    arrput(trend->x, evaluate(environment, x));
+    arrput(trend->y, branch && branch->censored ? NAN : value);
+    arrput(trend->censored_y, branch && branch->censored ? value : NAN);
   }
 }
 
@@ -109,12 +110,12 @@ static int by_x(const void *a, const void *b)
   return one->x != other->x ? (one->x < other->x ? -1 : 1) : (int)(one->row - other->row);
 }
 
-static void choose_rows(Work *work, const Fitted *fitted)
+static void choose_rows(Work *work, const Trend *trend)
 {
   Place *all = NULL;
-  for (int64_t k = 0; k < fitted->points.count; k++)
-    if (isfinite(fitted->x[k]))
-      arrput(all, ((Place){fitted->x[k], .row = k}));
+  for (int64_t k = 0; k < trend->points.count; k++)
+    if (isfinite(trend->x[k]))
+      arrput(all, ((Place){trend->x[k], .row = k}));
   if (!all)
     return;
   qsort(all, arrlenu(all), sizeof *all, by_x);
@@ -123,34 +124,35 @@ static void choose_rows(Work *work, const Fitted *fitted)
     arrput(work->places, all[k * (arrlen(all) - 1) / (count > 1 ? count - 1 : 1)]);
 }
 
-static void choose_grid(Work *work, Fitted *fitted)
+static void choose_grid(Work *work, Trend *trend)
 {
-  const double *values = sample_distinct(sample_sorted(fitted->x));
+  const double *values = sample_distinct(sample_sorted(trend->x));
   bool whole = true;
   each (value, values)
     whole &= *value == floor(*value);
   /* Between the values of a count or a flag, the model may mean nothing. */
-  const bool discrete =
-      whole && (fitted->predictor.variable->type != TYPE_REAL || arrlen(values) == 2);
-  fitted->few = discrete && arrlen(values) <= FEW_VALUES;
+  trend->few = whole && arrlen(values) <= FEW_VALUES && 2 * arrlen(values) <= trend->points.count;
+  const bool discrete = trend->few || (whole && trend->predictor.variable->type != TYPE_REAL);
   const ptrdiff_t count = discrete && arrlen(values) < GRID ? arrlen(values) : GRID;
   for (ptrdiff_t k = 0; arrlen(values) > 1 && k < count; k++) {
     const double share = (double)k / (double)(count - 1);
     const double x = discrete ? values[k * (arrlen(values) - 1) / (count - 1)]
                               : (1 - share) * values[0] + share * arrlast(values);
     arrput(work->places, ((Place){.x = x}));
+    for (int64_t row = 0; row < trend->points.count; row++)
+      if (!trend->few || trend->x[row] == x)
+        arrput(arrlast(work->places).rows, row);
   }
-  work->rows = (int64_t)fmin(fitted->averaged ? ROWS_AVERAGED / (double)count : 1,
-                             (double)fitted->points.count);
+  work->averaged = trend->averaged ? ROWS_AVERAGED / (count + 1) : 1;
 }
 
 /* Every place gets the same random numbers, so that the bands are smooth. */
 static void gather(const Work *work, Place *place, const bsm_rng *rng)
 {
-  const Fitted *fitted = work->fitted;
-  const int64_t count = fitted->points.count;
+  const Trend *trend = work->trend;
+  const int64_t count = arrlen(place->rows), used = count < work->averaged ? count : work->averaged;
   *work->run->rng = *rng;
-  if (!fitted->predictor.direct) {
+  if (!trend->predictor.direct) {
     arrput(place->centres, centre_at(work, place->row));
     for (int k = 0; k < FRESH_PER_DRAW / 2; k++)
       arrput(place->fresh, fresh_at(work, place->row));
@@ -158,39 +160,39 @@ static void gather(const Work *work, Place *place, const bsm_rng *rng)
   }
   opened_turn(work->run, work->dial, place->x);
   double sum = 0, known = 0;
-  for (int64_t k = 0; k < work->rows; k++) {
-    const double centre = centre_at(work, (2 * k + 1) * count / (2 * work->rows));
+  for (int64_t k = 0; k < used; k++) {
+    const double centre = centre_at(work, place->rows[(2 * k + 1) * count / (2 * used)]);
     sum += isnan(centre) ? 0 : centre;
     known += !isnan(centre);
   }
   arrput(place->centres, sum / known);
-  for (int k = 0; k < FRESH_PER_DRAW * (fitted->averaged ? 4 : 1); k++)
-    arrput(place->fresh, fresh_at(work, bsm_rng_below(work->run->rng, count)));
+  for (int k = 0; k < FRESH_PER_DRAW * (trend->averaged ? 4 : 1); k++)
+    arrput(place->fresh, fresh_at(work, place->rows[bsm_rng_below(work->run->rng, count)]));
 }
 
-void fitted_compute(Report *report, Fitted *fitted)
+void trend_compute(Report *report, Trend *trend)
 {
   Opened *run = report->run;
-  Work work = {run, .fitted = fitted};
-  prepare(&work, fitted);
+  Work work = {run, .trend = trend};
+  prepare(&work, trend);
   opened_set_draw(run, 0);
-  simulate_variables(run, fitted->redrawn);
-  read_data(&work, fitted);
-  if (fitted->predictor.direct)
-    choose_grid(&work, fitted);
+  simulate_variables(run, trend->redrawn);
+  read_data(&work, trend);
+  if (trend->predictor.direct)
+    choose_grid(&work, trend);
   else
-    choose_rows(&work, fitted);
+    choose_rows(&work, trend);
   const int64_t start = environment_work(run->environment);
   for (int64_t k = 0; k < MOST_DRAWS && report_affords(report, start, k); k++) {
     opened_set_draw(run, report_scattered(report, k));
-    simulate_variables(run, fitted->redrawn);
+    simulate_variables(run, trend->redrawn);
     bsm_rng rng;
     bsm_rng_start(&rng, bsm_rng_bits(run->rng), 0);
     each (place, work.places)
       gather(&work, place, &rng);
   }
   each (place, work.places) {
-    bands_add(&fitted->centre, place->x, sample_spread(place->centres));
-    bands_add(&fitted->fresh, place->x, sample_spread(place->fresh));
+    bands_add(&trend->centre, place->x, sample_spread(place->centres));
+    bands_add(&trend->fresh, place->x, sample_spread(place->fresh));
   }
 }

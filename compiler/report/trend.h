@@ -1,6 +1,6 @@
 /* The fitted curve of a statement against a predictor, and the bands about it. */
-#ifndef BSMC_FITTED_H
-#define BSMC_FITTED_H
+#ifndef BSMC_TREND_H
+#define BSMC_TREND_H
 
 #include "report/predictor.h"
 #include "report/report.h"
@@ -16,9 +16,9 @@ typedef struct {
   bool averaged;           /* the curve is an average over the rows, which differ in other ways */
   const char *centre_name; /* NULL if the curve has no formula */
   Bands centre, fresh;     /* of the curve, and of new observations */
-} Fitted;
+} Trend;
 
 /* Fills in the rest, given the first three members. */
-void fitted_compute(Report *report, Fitted *fitted);
+void trend_compute(Report *report, Trend *trend);
 
 #endif
