@@ -104,10 +104,10 @@ static void draw_fit(const Report *report, const Trend *trend, Text *out)
   panel_begin(&panel);
   if (!binary)
     draw_band(&panel, "pale", curve->x, half, trend->fresh.lower, trend->fresh.upper);
-  panel_dots(&panel, dots, x, jittered(report->run->rng, trend->y, binary ? 0.025 : 0));
-  panel_dots(&panel, "truth some", x, trend->censored_y);
   if (trend->centre_name)
     draw_band(&panel, "deep veil", curve->x, half, curve->lower, curve->upper);
+  panel_dots(&panel, dots, x, jittered(report->run->rng, trend->y, binary ? 0.025 : 0));
+  panel_dots(&panel, "truth some", x, trend->censored_y);
   for (ptrdiff_t k = 0; trend->few && k < arrlen(curve->x); k++)
     panel_segment(&panel, "line", curve->x[k] - half, curve->middle[k], curve->x[k] + half,
                   curve->middle[k]);

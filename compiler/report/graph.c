@@ -1,10 +1,11 @@
 /* The model's graph: an arrow to each variable from those that its statements read. */
 #include <string.h>
 
-#include "algebra/print.h"
 #include "report/figures.h"
 #include "report/layout.h"
 #include "report/markup.h"
+#include "rewrite/joint.h"
+#include "runs/simulate.h"
 
 enum { MOST_NODES = 60, MOST_EDGES = 150, LONGEST_NAME = 150 };
 
@@ -21,22 +22,26 @@ typedef struct {
   Layout layout;
 } Diagram;
 
-/* "n = 250", "k: 0..1" and the like, for each axis. */
+/* "n = 250", "12 counties", "0..1" or "n × K". */
 static const char *plate_of(const Opened *run, const Variable *variable)
 {
   const bsm_shape shape = opened_shape(run, variable);
   Text text = {0};
-  for (int a = 0; a < variable_rank(variable); a++) {
+  for (int a = 0; a < shape.rank; a++) {
     const Axis *axis = &variable->axes[a];
-    const Variable *size = axis->labels ? axis->labels : axis->hi->variable;
-    const char *count = markup_count(shape.axes[a].extent);
+    const bsm_extent range = shape.axes[a];
+    Variable **sizes = expr_variables(axis->hi);
+    const bool named = arrlen(sizes) == 1 && sizes[0]->type == TYPE_SIZE && range.lo == 1 &&
+                       evaluate(run->environment, expr_ref(sizes[0], NULL)) == (double)range.extent;
     text_add(&text, "%s", a ? " × " : "");
     if (axis->labels)
-      text_add(&text, "%s %s", count, size->name);
-    else if (size && !size->axes && expr_is(axis->lo, 1))
-      text_add(&text, "%s = %s", size->name, count);
+      text_add(&text, "%s %s", markup_count(range.extent), axis->labels->name);
+    else if (named && shape.rank == 1)
+      text_add(&text, "%s = %s", sizes[0]->name, markup_count(range.extent));
+    else if (named)
+      text_add(&text, "%s", sizes[0]->name);
     else
-      text_add(&text, "%s..%s", print_expr(axis->lo), print_expr(axis->hi));
+      text_add(&text, "%lld..%lld", (long long)range.lo, (long long)(range.lo + range.extent - 1));
   }
   return markup_shorten(text_string(&text), LABEL_SIZE, 2 * LONGEST_NAME);
 }
@@ -111,12 +116,7 @@ static void add_statement(Diagram *diagram, const Statement *statement)
   each (use, statement->uses)
     if (is_drawn(use->variable) && use->variable != own)
       add_edge(diagram, vertex_of(diagram, use->variable), to);
-  each (group, diagram->run->model->schedule)
-    if (group->recurrence && own)
-      each (use, statement->uses)
-        each (member, group->statements)
-          diagram->vertices[to].loops |=
-              *member == statement && use->variable == own && !use->may_be_missing;
+  diagram->vertices[to].loops |= own && variables_have(simulate_parents(statement), own);
 }
 
 static void draw_arrowhead(Text *out, double x, double y, double dx, double dy)

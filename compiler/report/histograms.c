@@ -3,7 +3,7 @@
 #include "report/figures.h"
 #include "report/markup.h"
 
-enum { BINS = 36, GAP = 28, ABOVE = 26, BELOW = 34 };
+enum { BINS = 36, FEW_BINS = 12, GAP = 28, ABOVE = 26, BELOW = 34 };
 
 static double highest(const double *heights)
 {
@@ -45,7 +45,11 @@ static void draw_histogram(Panel panel, const Shown *shown, Bins bins, Curve pri
   /* A low prior lies along the axis, and must not be hidden by it. */
   panel.top -= 1;
   panel_begin(&panel);
-  panel_curve(&panel, "prior", prior.x, prior.y);
+  if (bins.count <= FEW_BINS)
+ for (ptrdiff_t k = 0; k < arrlen(prior.x); k++)
+ panel_segment(&panel, "prior", prior.x[k] - 0.44, prior.y[k], prior.x[k] + 0.44, prior.y[k]);
+ else
+ panel_curve(&panel, "prior", prior.x, prior.y);
   panel_end(&panel);
 }
 

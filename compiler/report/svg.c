@@ -20,7 +20,7 @@ const char SVG_STYLE[] =
     "svg .dot{stroke-linecap:round;stroke-width:6.5}svg .small{stroke-width:3}"
     "svg .centre{stroke:#00507d}svg .datum{stroke:#1c2530}svg .draw{stroke:#8cbcdd;stroke-width:2}"
     "svg .some{stroke-width:4.5;opacity:.7}svg .many{stroke-width:2.6;opacity:.45}"
-    "svg .fine{stroke-width:1.6}svg .veil{opacity:.7}"
+    "svg .fine{stroke-width:1.6}svg .veil{opacity:.6}"
     "svg .halo{stroke:#f6f8fa;stroke-width:3;paint-order:stroke}"
     "svg .trace{stroke-width:.7;opacity:.8}"
     "svg .chain0{color:#0072b2}svg .chain1{color:#e69f00}svg .chain2{color:#009e73}"
