@@ -9,6 +9,7 @@
 const char *emit_c(const Kernels *kernels);
 
 /* What gcc or clang should be given for that file, besides the processor to compile for. */
-#define EMIT_C_FLAGS "-O2", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast"
+#define EMIT_C_FLAGS                                                                               \
+  "-O2", "-fno-tree-vectorize", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast"
 
 #endif

@@ -82,30 +82,36 @@ void home_add(Lowering *l, Variable *variable, Value *place, bool wide)
   arrput(l->homes, home);
 }
 
+static bool is_current(Lowering *l, Known *known)
+{
+  each (index, known->expr->free)
+    if (hmget(l->changed_at, (void *)*index) > known->time)
+      return false;
+  Variable **variables = known->time < l->clock ? expr_variables(known->expr) : NULL;
+  each (variable, variables)
+    if (hmget(l->changed_at, (void *)*variable) > known->time)
+      return false;
+  known->time = l->clock;
+  return true;
+}
+
 Value *known_value(Lowering *l, Expr *e)
 {
   const int at = hmget(l->known_at, e) - 1;
-  return at >= 0 && at < arrlen(l->known) && l->known[at].expr == e ? l->known[at].value : NULL;
+  Known *known = at >= 0 && at < arrlen(l->known) ? &l->known[at] : NULL;
+  return known && known->expr == e && is_current(l, known) ? known->value : NULL;
 }
 
 void known_add(Lowering *l, Expr *e, Value *value)
 {
-  arrput(l->known, ((Known){e, value}));
+  arrput(l->known, ((Known){e, value, l->clock}));
   hmput(l->known_at, e, (int)arrlen(l->known));
 }
 
-void known_forget_variable(Lowering *l, const Variable *variable)
+void known_forget(Lowering *l, void *variable_or_index)
 {
-  each (known, l->known)
-    if (known->expr && expr_mentions(known->expr, variable))
-      known->expr = NULL;
-}
-
-void known_forget_index(Lowering *l, const Index *index)
-{
-  each (known, l->known)
-    if (known->expr && expr_has_index(known->expr, index))
-      known->expr = NULL;
+  l->clock++;
+  hmput(l->changed_at, variable_or_index, l->clock);
 }
 
 void known_forget_draws(Lowering *l, ptrdiff_t since)

@@ -40,7 +40,7 @@ static Loop *prepare_loop(Lowering *l, const Step *step)
   Loop *loop = NEW(Loop, .index = step->index);
   uses_add_step(&loop->uses, step);
   for (int k = 0; k < hmlen(loop->uses.written); k++)
-    known_forget_variable(l, loop->uses.written[k].key);
+    known_forget(l, loop->uses.written[k].key);
   if (step->index && !l->procedure->cold)
     hoist_invariants(l, loop, step->body);
   return loop;
@@ -132,7 +132,7 @@ void lower_loop(Lowering *l, const Step *step)
 {
   Loop *loop = prepare_loop(l, step);
   Code code = loop_header(l, loop, step->order == LOOP_DESCENDING);
-  known_forget_index(l, step->index);
+  known_forget(l, step->index);
   const bool may_use_rows = l->lanes == LANES_NONE && !l->procedure->cold && rows_suit(step);
   if (!may_use_rows || !try_rows(l, loop, &code, step->body))
     code = lower_body(l, loop, code, step->body, false);

@@ -43,8 +43,9 @@ typedef struct {
 } Loop;
 
 typedef struct {
-  Expr *expr; /* NULL once it is out of date */
+  Expr *expr; /* NULL once a draw is out of date */
   Value *value;
+  int time; /* when it was last found to be current */
 } Known;
 
 typedef struct {
@@ -64,6 +65,11 @@ typedef struct {
   Home *homes;
   Loop **loops; /* those that are open, outermost first */
   Known *known;
+  struct {
+    void *key; /* a variable or an index */
+    int value;
+  } * changed_at;
+  int clock;
   ExprCounts *known_at;  /* 1 + an expression's latest place in `known` */
   ExprCounts *divisors;  /* how many expressions divide by each one */
   ExprCounts *in_bounds; /* the verdicts of range_in_bounds */
@@ -100,8 +106,7 @@ Home *home_of(const Lowering *l, const Variable *variable);
 void home_add(Lowering *l, Variable *variable, Value *place, bool wide);
 Value *known_value(Lowering *l, Expr *e);
 void known_add(Lowering *l, Expr *e, Value *value);
-void known_forget_variable(Lowering *l, const Variable *variable);
-void known_forget_index(Lowering *l, const Index *index);
+void known_forget(Lowering *l, void *variable_or_index); /* all that depends on it */
 void known_forget_draws(Lowering *l, ptrdiff_t since);
 
 /* analysis.c */

@@ -208,7 +208,7 @@ void memory_write(Lowering *l, Expr *ref, Value *value, CodeKind kind)
   if (is_undeclared(l, ref)) {
     l->masked_values++;
     declare(l, ref->variable, value);
-    known_forget_variable(l, ref->variable);
+    known_forget(l, ref->variable);
     return;
   }
   const Access access = access_of(l, ref);
@@ -220,7 +220,7 @@ void memory_write(Lowering *l, Expr *ref, Value *value, CodeKind kind)
   if (keep && kind == CODE_ASSIGN)
     value = kept_copy(l, ref, value);
   (places_uniform(access.offset) ? write_place : write_lanes)(l, &access, value, kind);
-  known_forget_variable(l, ref->variable);
+  known_forget(l, ref->variable);
   if (keep && kind == CODE_ASSIGN) {
     l->masked_values++;
     known_add(l, ref, value);

@@ -18,7 +18,7 @@ static void lower_call(Lowering *l, const Step *step)
   }
   each (arg, step->args)
     if ((*arg)->op == OP_ADDRESS)
-      known_forget_variable(l, (*arg)->args[0]->variable);
+      known_forget(l, (*arg)->args[0]->variable);
 }
 
 static Code *lower_block(Lowering *l, const Step *steps)
