@@ -35,7 +35,8 @@ typedef struct {
   void (*batch)(const Data *d, State *s, double *log_densities);
   void (*constrain)(const Data *d, State *s);   /* raw to the variables' values */
   void (*unconstrain)(const Data *d, State *s); /* and back */
-  /* After `constrain`, draws the removed variables from their conditional. Or NULL. */
+  /* After `constrain`, brings stored named values up to date, and draws the removed variables
+   * from their conditional. Or NULL. */
   void (*restore)(const Data *d, State *s, bsm_rng *rng);
   /* After `restore`, overwrites precision and pull with the parabolas that touch at the current
    * values. Their averages over the posterior are good values. Or NULL. */

@@ -85,6 +85,7 @@ static void write_restore(const Writer *w, Target *target, Expr *sharpness)
 {
   Program *program = w->joint->frame->program;
   Step *steps = NULL;
+  steps_append(&steps, target->unconstrained.refresh);
   for (ptrdiff_t k = arrlen(target->removals) - 1; k >= 0; k--) {
     const Removal *removal = &target->removals[k];
     steps_comment(&steps, joint_priors(w->joint, removal->variable)[0]->text);
@@ -114,7 +115,7 @@ Target target_of(const Joint *joint, TargetArrays *arrays, bool cold)
   target.unconstrain =
       write(&seldom, "unconstrain", "From the model's own scale to the real line.", u->unconstrain);
   write_densities(&writer, &target);
-  if (target.removals)
+  if (target.removals || u->refresh)
     write_restore(&writer, &target,
                   joint->masked ? expr_ref(arrays->sharpness, NULL) : expr_number(1));
   if (u->fit_parabolas)

@@ -18,6 +18,7 @@ typedef struct {
   Written *written;
   bool logs_settled; /* the transforms are written, so no more logarithms can be stored */
   bool backward;
+  bool skips_recurrences;
 } Mapping;
 
 static Mapped *mapped_of(const Mapping *m, const Variable *variable)
@@ -191,7 +192,8 @@ static void map_statement(Mapping *m, const Statement *statement, Coordinates *c
 static void write_statement(Step **steps, const Statement *statement, void *context)
 {
   const Mapping *m = context;
-  joint_refresh_statement(steps, statement, (void *)m->joint);
+  if (!m->skips_recurrences)
+    joint_refresh_statement(steps, statement, (void *)m->joint);
   each (written, m->written)
     if (written->statement == statement)
       steps_append(steps, m->backward ? written->unconstrain : written->constrain);
@@ -229,6 +231,13 @@ static Step *without_logs(const Mapping *m, const Step *steps)
   return kept;
 }
 
+static Expr *note_recurrence(Expr *e, void *context)
+{
+  Mapping *m = context;
+  m->skips_recurrences &= !variables_read_by(m->joint->stored, e);
+  return e;
+}
+
 Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Variable *use_jacobian)
 {
   Mapping m = {joint, .result = {.joint = *joint}};
@@ -252,7 +261,14 @@ Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Varia
 
   Step *forward = in_order(&m, false);
   m.result.prepare = steps_map(forward, with_stored_logs, &m);
-  m.result.constrain = without_logs(&m, forward);
+  /* `constrain` runs for every kept draw, so it leaves out recurrences that no transform reads. */
+  m.skips_recurrences = true;
+  each (written, m.written)
+    steps_map(written->constrain, note_recurrence, &m);
+  if (m.skips_recurrences)
+    joint_refresh(joint, &m.result.refresh);
+  m.result.constrain = without_logs(&m, in_order(&m, false));
+  m.skips_recurrences = false;
   m.result.unconstrain = in_order(&m, true);
   return m.result;
 }

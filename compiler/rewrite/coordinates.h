@@ -24,6 +24,7 @@ typedef struct {
   Mapped *mapped;
   Step *constrain, *unconstrain, *fit_parabolas;
   Step *prepare; /* `constrain`, and the stored logarithms too */
+  Step *refresh; /* the recurrences that `constrain` leaves stale */
 } Unconstrained;
 
 /* Arrays are shared through `made`. A masked joint's Jacobian is multiplied by `use_jacobian`. */

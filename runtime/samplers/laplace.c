@@ -199,13 +199,10 @@ static bool is_flat(bsm_int size, const double *factor)
   return false;
 }
 
-void bsm_laplace_fit(bsm_laplace *laplace, const double *variances, bsm_mode *mode)
+void bsm_laplace_fit(bsm_laplace *laplace, bsm_mode *mode)
 {
   const bsm_int size = laplace->density->size;
   laplace->mode = mode;
-  bsm_clear(size * size, mode->factor);
-  for (bsm_int j = 0; j < size; j++)
-    mode->factor[j * size + j] = sqrt(variances[j]);
   mode->converged = mode->flat = false;
   for (bsm_int pass = 0; pass < MOST_PASSES && !mode->converged && !mode->flat; pass++) {
     measure_curvature(laplace);

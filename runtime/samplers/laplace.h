@@ -20,9 +20,9 @@ typedef struct bsm_laplace bsm_laplace;
 bsm_laplace *bsm_laplace_new(const bsm_density *density);
 bsm_mode bsm_mode_new(const bsm_density *density);
 
-/* From an evaluated mode->peak near the top, and a guess at the variances, finishes the climb by
+/* From an evaluated mode->peak near the top, and a guess at mode->factor, finishes the climb by
  * Newton's method and fills in the rest. It uses the whole crew. */
-void bsm_laplace_fit(bsm_laplace *laplace, const double *variances, bsm_mode *mode);
+void bsm_laplace_fit(bsm_laplace *laplace, bsm_mode *mode);
 
 /* Writes x in the mode's standard units, and returns its squared length. */
 double bsm_mode_whiten(bsm_int size, const bsm_mode *mode, const double *x, double *z);

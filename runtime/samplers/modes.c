@@ -15,8 +15,10 @@ enum {
   VALLEY_WAVES = 3,
   MOST_PEAKS = 2 * BSM_MOST_MODES,
   PARABOLA_ROUNDS = 2,
+  SHORT_CLIMB = 80, /* evaluations, after which Newton's method is the quicker */
+  LONG_CLIMB = 200,
 };
-static const double negligible_log_mass = 14, valley_depth = 0.5;
+static const double negligible_log_mass = 14, valley_depth = 0.5, tolerance = 0.02;
 
 typedef struct {
   const bsm_density *density;
@@ -25,8 +27,8 @@ typedef struct {
   bsm_optimiser *optimisers[WAVE];
   bsm_point climbers[WAVE];
   bsm_int climber_count;
-  double *variances; /* of the first mode, once it is known */
-  bool has_variances;
+  double *factor; /* of the heaviest mode, once one is known */
+  bool has_factor;
   double *starts, scores[START_COUNT]; /* a used start scores -inf */
   bool parted[START_COUNT];
   bsm_int start_count;
@@ -47,7 +49,7 @@ static Search *new_search(const bsm_density *density)
     search->optimisers[k] = bsm_optimiser_new(density);
     search->climbers[k] = bsm_point_new(density);
   }
-  search->variances = bsm_crew_doubles(crew, density->size);
+  search->factor = bsm_crew_doubles(crew, density->size * density->size);
   search->starts = bsm_crew_doubles(crew, START_COUNT * density->size);
   search->strip = bsm_crew_doubles(crew, BSM_STRIP * density->size);
   search->x = bsm_crew_doubles(crew, density->size);
@@ -79,8 +81,8 @@ static void gather_starts(Search *search, const bsm_starts *starts, bsm_int want
 static void climb_share(void *shared, bsm_chain *chain)
 {
   Search *search = shared;
-  const bsm_climb climb = {search->has_variances ? search->variances : NULL, 0.003,
-                           200 + 10 * search->size};
+  const bsm_climb climb = {search->has_factor ? search->factor : NULL, tolerance,
+                           search->has_factor ? LONG_CLIMB : SHORT_CLIMB + search->size};
   for (bsm_int k = chain->index; k < search->climber_count; k += search->density->crew->count)
     bsm_optimise(search->optimisers[k], chain, climb, &search->climbers[k]);
 }
@@ -124,7 +126,7 @@ static bool has_valley(Search *search, const bsm_point *a, const bsm_point *b)
 }
 
 /* Whether the point is on a known hill. If it is clearly higher, that hill's peak moves to it. */
-static bool joins_known_peak(Search *search, const bsm_point *point, const double *variances)
+static bool joins_known_peak(Search *search, const bsm_point *point, const bsm_optimiser *climber)
 {
   double distance;
   bsm_mode *nearest = nearest_peak(search, point->x, &distance);
@@ -132,7 +134,8 @@ static bool joins_known_peak(Search *search, const bsm_point *point, const doubl
     return false;
   if (point->log_density > nearest->peak.log_density + 1) {
     bsm_point_copy(search->size, point, &nearest->peak);
-    bsm_laplace_fit(search->laplace, variances, nearest);
+    bsm_optimiser_factor(climber, nearest->factor);
+    bsm_laplace_fit(search->laplace, nearest);
   }
   return true;
 }
@@ -151,7 +154,7 @@ static bool has_mass(const Search *search, const bsm_mode *peak)
   return peak->log_mass >= heaviest(search)->log_mass - negligible_log_mass;
 }
 
-static void add_peak(Search *search, const bsm_point *point, const double *variances)
+static void add_peak(Search *search, const bsm_point *point, const bsm_optimiser *climber)
 {
   const bsm_mode *best = heaviest(search);
   const double margin = negligible_log_mass + 15 + 3 * (double)search->size;
@@ -166,21 +169,19 @@ static void add_peak(Search *search, const bsm_point *point, const double *varia
     bsm_copy(search->size * search->size, best->factor, peak.factor);
     peak.log_mass = -INFINITY;
   } else {
-    bsm_laplace_fit(search->laplace, variances, &peak);
-    if (joins_known_peak(search, &peak.peak, variances))
+    bsm_optimiser_factor(climber, peak.factor);
+    bsm_laplace_fit(search->laplace, &peak);
+    if (joins_known_peak(search, &peak.peak, climber))
       return;
   }
   search->peaks[search->peak_count++] = peak;
   search->discoveries += has_mass(search, &peak);
 }
 
-static void note_variances(Search *search)
+static void note_factor(Search *search)
 {
-  for (bsm_int i = 0; i < search->size; i++) {
-    const double sd = heaviest(search)->factor[i * search->size + i];
-    search->variances[i] = sd * sd;
-  }
-  search->has_variances = heaviest(search)->converged;
+  bsm_copy(search->size * search->size, heaviest(search)->factor, search->factor);
+  search->has_factor = heaviest(search)->converged;
 }
 
 /* The highest climber is taken first, so that the curvature at low ones is never measured. */
@@ -193,14 +194,14 @@ static void finish_wave(Search *search)
       if (search->climbers[k].log_density > search->climbers[top].log_density)
         top = k;
     bsm_point *point = &search->climbers[top];
-    const double *variances = bsm_optimiser_variances(search->optimisers[top]);
-    if (isfinite(point->log_density) && !joins_known_peak(search, point, variances))
-      add_peak(search, point, variances);
+    const bsm_optimiser *climber = search->optimisers[top];
+    if (isfinite(point->log_density) && !joins_known_peak(search, point, climber))
+      add_peak(search, point, climber);
     point->log_density = -INFINITY;
   }
   search->climber_count = 0;
   if (search->peak_count > 0)
-    note_variances(search);
+    note_factor(search);
 }
 
 /* Adds the best unused starts to the wave, up to `count` climbers. */
@@ -366,9 +367,9 @@ void bsm_modes_refit(bsm_modes *modes)
 {
   const bsm_density *density = modes->density;
   bsm_chain *chain = density->crew->chains[0];
-  bsm_optimiser *optimiser = bsm_optimiser_new(density);
   bsm_mode *mode = &modes->list[0];
   bsm_density_read(density, chain, mode->peak.x);
-  bsm_optimise(optimiser, chain, (bsm_climb){NULL, 0.003, 200}, &mode->peak);
-  bsm_laplace_fit(bsm_laplace_new(density), bsm_optimiser_variances(optimiser), mode);
+  bsm_optimise(bsm_optimiser_new(density), chain, (bsm_climb){mode->factor, tolerance, LONG_CLIMB},
+               &mode->peak);
+  bsm_laplace_fit(bsm_laplace_new(density), mode);
 }

@@ -13,7 +13,8 @@ struct bsm_optimiser {
   double *steps, *changes; /* the latest steps, and how the gradient fell over each */
   double products[MEMORY];
   bsm_int pair_count;
-  double *variances, *direction;
+  const double *factor; /* the variances are of the coordinates that this whitens */
+  double *variances, *direction, *whitened;
   bsm_point before, trial;
 };
 
@@ -39,14 +40,19 @@ bsm_optimiser *bsm_optimiser_new(const bsm_density *density)
                                .changes = bsm_crew_doubles(crew, MEMORY * density->size),
                                .variances = bsm_crew_doubles(crew, density->size),
                                .direction = bsm_crew_doubles(crew, density->size),
+                               .whitened = bsm_crew_doubles(crew, density->size),
                                .before = bsm_point_new(density),
                                .trial = bsm_point_new(density)};
   return optimiser;
 }
 
-const double *bsm_optimiser_variances(const bsm_optimiser *optimiser)
+void bsm_optimiser_factor(const bsm_optimiser *optimiser, double *factor)
 {
-  return optimiser->variances;
+  const bsm_int size = optimiser->density->size;
+  for (bsm_int i = 0; i < size; i++)
+    for (bsm_int j = 0; j < size; j++)
+      factor[i * size + j] = (optimiser->factor ? optimiser->factor[i * size + j] : i == j) *
+                             sqrt(optimiser->variances[j]);
 }
 
 bool bsm_line_search(const bsm_density *density, bsm_chain *chain, const double *direction,
@@ -81,6 +87,18 @@ bool bsm_line_search(const bsm_density *density, bsm_chain *chain, const double 
   return moved;
 }
 
+static void apply_guess(const bsm_optimiser *o, double *vector)
+{
+  const bsm_int size = o->density->size;
+  double *whitened = o->factor ? o->whitened : vector;
+  if (o->factor)
+    bsm_lower_transpose_times(size, o->factor, vector, whitened);
+  for (bsm_int j = 0; j < size; j++)
+    whitened[j] *= o->variances[j];
+  if (o->factor)
+    bsm_lower_times(size, o->factor, whitened, vector);
+}
+
 static void choose_direction(bsm_optimiser *o, const double *gradient)
 {
   const bsm_int size = o->density->size;
@@ -92,8 +110,7 @@ static void choose_direction(bsm_optimiser *o, const double *gradient)
     shares[k] = bsm_dot(size, o->steps + k * size, direction) / o->products[k];
     bsm_axpy(size, -shares[k], o->changes + k * size, direction);
   }
-  for (bsm_int j = 0; j < size; j++)
-    direction[j] *= o->variances[j];
+  apply_guess(o, direction);
   for (bsm_int pair = oldest; pair < o->pair_count; pair++) {
     const bsm_int k = pair % MEMORY;
     const double share = bsm_dot(size, o->changes + k * size, direction) / o->products[k];
@@ -137,14 +154,18 @@ static void remember(bsm_optimiser *o, const bsm_point *point)
   bsm_copy(size, change, o->changes + k * size);
   o->products[k] = product;
   o->pair_count++;
-  rescale(o, step, change, product);
+  if (o->factor) {
+    bsm_lower_solve(size, o->factor, step);
+    bsm_lower_transpose_times(size, o->factor, change, o->whitened);
+  }
+  rescale(o, step, o->factor ? o->whitened : change, product);
 }
 
-static void forget(bsm_optimiser *o, const double *variances)
+static void forget(bsm_optimiser *o)
 {
   o->pair_count = 0;
   for (bsm_int j = 0; j < o->density->size; j++)
-    o->variances[j] = variances ? variances[j] : 1;
+    o->variances[j] = 1;
 }
 
 void bsm_optimise(bsm_optimiser *optimiser, bsm_chain *chain, bsm_climb climb, bsm_point *point)
@@ -152,7 +173,8 @@ void bsm_optimise(bsm_optimiser *optimiser, bsm_chain *chain, bsm_climb climb, b
   const bsm_density *density = optimiser->density;
   const bsm_int limit = chain->evaluations + climb.evaluations;
   point->log_density = bsm_density_at(density, chain, point->x, point->gradient);
-  forget(optimiser, climb.variances);
+  optimiser->factor = climb.factor;
+  forget(optimiser);
   bsm_int small_gains = 0;
   while (small_gains < 2 && isfinite(point->log_density) && chain->evaluations < limit &&
          !bsm_crew_interrupted(density->crew)) {
@@ -163,7 +185,7 @@ void bsm_optimise(bsm_optimiser *optimiser, bsm_chain *chain, bsm_climb climb, b
       small_gains = gain < climb.tolerance ? small_gains + 1 : 0;
       remember(optimiser, point);
     } else if (optimiser->pair_count > 0 && small_gains++ == 0) {
-      forget(optimiser, climb.variances);
+      forget(optimiser);
     } else {
       return;
     }

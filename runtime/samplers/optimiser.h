@@ -18,15 +18,15 @@ typedef struct bsm_optimiser bsm_optimiser;
 bsm_optimiser *bsm_optimiser_new(const bsm_density *density);
 
 typedef struct {
-  const double *variances; /* a guess for each coordinate, or NULL */
-  double tolerance;        /* it stops once its steps gain less log density than this */
-  bsm_int evaluations;     /* or after about this many */
+  const double *factor; /* the Cholesky factor of a guess at the covariance, or NULL */
+  double tolerance;     /* it stops once its steps gain less log density than this */
+  bsm_int evaluations;  /* or after about this many */
 } bsm_climb;
 
 /* Moves point->x uphill, and fills in the rest of the point. */
 void bsm_optimise(bsm_optimiser *optimiser, bsm_chain *chain, bsm_climb climb, bsm_point *point);
-/* What the last climb made of each coordinate's variance given the others. */
-const double *bsm_optimiser_variances(const bsm_optimiser *optimiser);
+/* What the last climb made of the covariance, as a Cholesky factor. */
+void bsm_optimiser_factor(const bsm_optimiser *optimiser, double *factor);
 
 /* Moves an evaluated point along a direction, trying the whole step first. False if it finds
  * nothing higher. `trial` is scratch. */

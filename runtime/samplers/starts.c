@@ -19,11 +19,18 @@ static const double wildest_raw = 30;
 
 struct bsm_starts {
   const bsm_density *density;
-  double *wanted, *wanted_leftovers; /* for `forward` */
+  double *wanted, *wanted_often, *wanted_leftovers; /* for `forward` */
   bool given;
   double *trial, *gradient;
   bsm_parcel best;
 };
+
+/* Such as the labels of a mixture's rows, which cost much to draw and move no start. */
+static bool is_bulky_and_removed(const bsm_density *density, bsm_int variable)
+{
+  return bsm_is_listed(density->target->removed, density->target->removed_count, variable) &&
+         density->crew->instance->shapes[variable].count > 4 * (density->size + 4);
+}
 
 bsm_starts *bsm_starts_new(const bsm_density *density)
 {
@@ -32,12 +39,14 @@ bsm_starts *bsm_starts_new(const bsm_density *density)
   bsm_starts *starts = BSM_NEW(crew->context, bsm_starts, 1);
   starts->density = density;
   starts->wanted = bsm_crew_doubles(crew, variable_count);
+  starts->wanted_often = bsm_crew_doubles(crew, variable_count);
   starts->wanted_leftovers = bsm_crew_doubles(crew, variable_count);
   starts->trial = bsm_crew_doubles(crew, density->size);
   starts->gradient = bsm_crew_doubles(crew, density->size);
   for (bsm_int v = 0; v < variable_count; v++) {
     const bool stored = crew->model->variables[v].stored;
     starts->wanted[v] = stored || bsm_is_sampled(crew, v);
+    starts->wanted_often[v] = starts->wanted[v] != 0 && !is_bulky_and_removed(density, v);
     starts->wanted_leftovers[v] =
         stored || bsm_is_listed(density->leftovers, density->leftover_count, v);
     starts->given |= crew->instance->shapes[v].initial && bsm_is_sampled(crew, v);
@@ -75,11 +84,13 @@ static void blend_part(const bsm_crew *crew, const bsm_part *part, bsm_int attem
       x[j] = reach * (2 * bsm_rng_uniform(rng) - 1);
 }
 
-void bsm_starts_propose(const bsm_starts *starts, bsm_chain *chain, bsm_int attempt, double *x)
+static void propose(const bsm_starts *starts, bsm_chain *chain, bsm_int attempt, bool whole,
+                    double *x)
 {
   const bsm_density *density = starts->density;
   const bsm_crew *crew = density->crew;
-  crew->model->forward(crew->data, chain->state, &chain->rng, starts->wanted);
+  crew->model->forward(crew->data, chain->state, &chain->rng,
+                       whole ? starts->wanted : starts->wanted_often);
   bsm_density_read(density, chain, x);
   for (bsm_int k = 0; k < density->part_count; k++)
     blend_part(crew, &density->parts[k], attempt, &chain->rng, x);
@@ -87,6 +98,11 @@ void bsm_starts_propose(const bsm_starts *starts, bsm_chain *chain, bsm_int atte
     bsm_density_write(density, chain, x);
     crew->model->forward(crew->data, chain->state, &chain->rng, starts->wanted_leftovers);
   }
+}
+
+void bsm_starts_propose(const bsm_starts *starts, bsm_chain *chain, bsm_int attempt, double *x)
+{
+  propose(starts, chain, attempt, attempt == 0, x);
 }
 
 static bool is_within(const bsm_crew *crew, bsm_int variable, double value)
@@ -150,7 +166,7 @@ static double try_start(const bsm_starts *starts, bsm_chain *chain, bsm_int atte
 {
   const bsm_density *density = starts->density;
   const bsm_crew *crew = density->crew;
-  bsm_starts_propose(starts, chain, attempt, starts->trial);
+  propose(starts, chain, attempt, attempt == 0 || mending, starts->trial);
   if (mending || starts->given) {
     bsm_density_write(density, chain, starts->trial);
     if (mending)
@@ -175,7 +191,7 @@ _Noreturn static void explain_failure(const bsm_starts *starts, bsm_chain *chain
   bsm_error *latest = BSM_NEW(crew->context, bsm_error, 2), *found = latest + 1;
   bool possible = false;
   for (bsm_int attempt = 0; attempt < EXPLANATIONS && !possible; attempt++) {
-    bsm_starts_propose(starts, chain, attempt, starts->trial);
+    propose(starts, chain, attempt, true, starts->trial);
     bsm_density_write(starts->density, chain, starts->trial);
     apply_given(crew, chain);
     if (!all_within(crew, chain))
