@@ -6,7 +6,9 @@
 
 #include "emit/wrap.h"
 
-enum { LONGEST_LITERAL = 84 };
+/* A line of the text stays whole if it can. Otherwise it breaks at the first space past a length.
+ */
+enum { LONGEST_LITERAL = 82, BREAKABLE_LITERAL = 56 };
 
 /* The length of the character at `text`, or 0 if it is invalid or is a control. */
 static int printable_length(const char *text)
@@ -82,9 +84,12 @@ const char **quote_string(const char *text)
   const char **literals = NULL;
   do {
     Text literal = {0};
+    const size_t line = strcspn(text, "\n");
+    const bool breaks = line > (text[line] ? LONGEST_LITERAL : BREAKABLE_LITERAL + 12);
     bool ended = false;
     while (*text && !ended) {
-      ended = *text == '\n' || (*text == ' ' && arrlen(literal.bytes) > LONGEST_LITERAL - 12);
+      ended =
+          *text == '\n' || (breaks && *text == ' ' && arrlen(literal.bytes) > BREAKABLE_LITERAL);
       text += escape(&literal, text);
       ended |= arrlen(literal.bytes) > LONGEST_LITERAL;
     }

@@ -123,6 +123,36 @@ START_TEST(an_empty_loop_adds_nothing)
 }
 END_TEST
 
+START_TEST(a_log_may_be_a_term_and_part_of_another)
+{
+  Rig *rig = rig_new();
+  Index *i = up_to("i", rig->n);
+  Expr *inner = expr_call1(FN_SOFTPLUS, expr_mul(scalar(rig->a), at(rig->x, i)));
+  rig_add(rig, returning(expr_sum(i, expr_add(expr_call1(FN_LOG, inner), inner))), false, true);
+  rig_compile(rig, 2);
+  ck_assert_int_eq(rig_check(rig), 1);
+}
+END_TEST
+
+/* The first pass is written out, and each later one takes the last value from a local. */
+START_TEST(a_recurrence_stays_in_a_local)
+{
+  Rig *rig = rig_new();
+  Index *t = up_to("t", rig->n);
+  Expr *last = expr_ref(rig->rows, EXPRS(expr_plus(expr_index(t), -1)));
+  Step *steps = NULL, *body = NULL, *first = NULL, *later = NULL;
+  steps_set(&first, at(rig->rows, t), scalar(rig->a));
+  steps_set(&later, at(rig->rows, t), expr_add(at(rig->x, t), expr_mul(scalar(rig->a), last)));
+  steps_if(&body, expr_less(expr_number(1), expr_index(t)), later, first);
+  steps_loop(&steps, t, LOOP_ASCENDING, body);
+  steps_return(&steps, expr_sum(t, at(rig->rows, t)));
+  rig_add(rig, steps, false, true);
+  rig_compile(rig, 2);
+  ck_assert_int_eq(rig_check(rig), 1);
+  expect_text(rig, "d->x[t] + s->a * rows_previous;");
+}
+END_TEST
+
 START_TEST(binders_at_the_edges)
 {
   Rig *rig = rig_new();
@@ -255,6 +285,8 @@ Suite *test_suite(void)
   tcase_add_test(tests, numbers_keep_their_types);
   tcase_add_loop_test(tests, an_empty_loop_adds_nothing, 0, RIG_WIDTHS);
   tcase_add_loop_test(tests, a_logistic_regression, 0, RIG_WIDTHS);
+  tcase_add_test(tests, a_log_may_be_a_term_and_part_of_another);
+  tcase_add_test(tests, a_recurrence_stays_in_a_local);
   tcase_add_loop_test(tests, binders_at_the_edges, 0, RIG_WIDTHS);
   tcase_add_loop_test(tests, each_row_has_its_own_draw, 0, RIG_WIDTHS);
   tcase_add_test(tests, a_batch_that_cannot_be_done_is_dropped);
