@@ -18,3 +18,5 @@ foreach model : run_command(python, runner, '--list', check: true).stdout().spli
 endforeach
 test('command', python, args: [files('test_command.py'), bsmc], suite: 'models', timeout: 300)
 test('sampling', python, args: [files('test_sampling.py'), bsmc], suite: 'models', timeout: 300)
+test('report', python, args: [files('test_report.py'), bsmc, 'Reports'], suite: 'models',
+  timeout: 600)

@@ -11,6 +11,7 @@ subdir('math')
 subdir('data')
 subdir('samplers')
 subdir('results')
+subdir('report')
 
 unit_main = static_library('unit_main', 'main.c', dependencies: check)
 foreach unit : unit_tests

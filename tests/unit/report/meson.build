@@ -1,0 +1,1 @@
+unit_tests += [['figures', files('figures.c'), compiler_dep]]
