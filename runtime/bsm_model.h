@@ -54,6 +54,7 @@ typedef struct {
   bsm_field lo, hi;  /* sizes in Data */
   bsm_int label_set; /* an input, or -1 */
   const char *name;  /* of the size or set that it runs over, or NULL */
+  bsm_int over_rows; /* it has a place for each row of some observed data */
 } bsm_axis;
 
 /* An unknown, a named value, or observed data. */
@@ -74,6 +75,7 @@ typedef struct {
   bsm_int per_observation; /* it has an element for each row of some observed data */
   bsm_int drawable;        /* `forward` draws it from its prior, and does not merely guess */
   bsm_int proper;          /* its prior is normalised */
+  bsm_int censored;        /* some of its recorded values may be only bounds */
 } bsm_variable;
 
 /* Doubles in Data that sum up the fitted rows, such as the mean that centres a predictor. `prepare`

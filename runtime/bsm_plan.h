@@ -94,6 +94,10 @@ struct bsm_plan {
 
   /* Of the values in State, imputed ones included. It refreshes stored named values. */
   double (*log_joint)(const Data *d, State *s);
+  /* Its terms for the free elements of unknowns and imputed data, and for `require`. */
+  double (*log_prior)(const Data *d, State *s);
+  /* Of the free elements of the predictions, given the rest. Or NULL. */
+  double (*log_predictive)(const Data *d, State *s);
 
   bsm_int update_count;
   const bsm_update *updates; /* each unknown is in exactly one */

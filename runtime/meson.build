@@ -14,6 +14,7 @@ subdir('data')
 subdir('samplers')
 subdir('results')
 subdir('run')
+subdir('questions')
 
 runtime = static_library('bsm', runtime_sources,
   link_whole: runtime_objects,

@@ -78,6 +78,15 @@ static Constant role_of(const Variable *variable)
                                                 : NAMED("role", BSM_UNKNOWN);
 }
 
+static bool is_censored(const Variable *variable)
+{
+  each (statement, variable->declaration->statements)
+    each (branch, (*statement)->branches)
+      if (branch->censored)
+        return true;
+  return false;
+}
+
 static bool is_proper(const Variable *variable)
 {
   each (statement, variable->declaration->statements)
@@ -94,7 +103,8 @@ static Constant describe_axis(const Plain *plain, Variable **inputs, const Axis 
   return RECORD(NULL, bsm_axis, constant_field("lo", prepare_size(plain, axis->lo)),
                 constant_field("hi", prepare_size(plain, axis->hi)),
                 input_number("label_set", inputs, axis->labels),
-                constant_text("name", named ? size->name : NULL));
+                constant_text("name", named ? size->name : NULL),
+                number("over_rows", fitted_is_over_rows(plain->frame, axis->hi)));
 }
 
 static Constant describe_variable(const Plain *plain, Variable **inputs, const Slot *slot)
@@ -119,7 +129,8 @@ static Constant describe_variable(const Plain *plain, Variable **inputs, const S
                 number("stored", declaration->stored && variable->storage == STORE_STATE),
                 number("per_observation", per_observation),
                 number("drawable", slot->free && forward_draws(variable)),
-                number("proper", slot->free && is_proper(variable)));
+                number("proper", slot->free && is_proper(variable)),
+                number("censored", slot->free && is_censored(variable)));
 }
 
 static bool has_statement(const Model *model, StatementKind kind)

@@ -27,7 +27,7 @@ struct Plan {
   bool closed;
   TargetArrays arrays;
   Target general, fast;
-  Procedure *log_joint;
+  Procedure *log_joint, *log_prior, *log_predictive;
   Mixture *mixtures;
 };
 

@@ -114,6 +114,8 @@ Constant plan_descriptor(const Plan *plan)
                 constant_field("use_jacobian", plan->arrays.use_jacobian),
                 constant_field("sharpness", plan->arrays.sharpness),
                 constant_procedure("log_joint", plan->log_joint),
+                constant_procedure("log_prior", plan->log_prior),
+                constant_procedure("log_predictive", plan->log_predictive),
                 count_of("update_count", arrlen(updates)),
                 constant_list("updates", "bsm_update", updates), count_of("closed", plan->closed),
                 count_of("overridden", plan->frame->model->overrides != NULL),

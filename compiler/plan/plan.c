@@ -18,14 +18,24 @@ static Variable *switch_new(const char *name, const char *comment)
   return variable;
 }
 
-static Procedure *write_log_joint(const Joint *joint)
+static Procedure *write_density(const Joint *joint, const char *name, const char *comment)
 {
-  Procedure *procedure =
-      frame_procedure(joint->frame, SECTION_DENSITIES, "log_joint",
-                      "The log joint density, with nothing removed or transformed.");
+  Procedure *procedure = frame_procedure(joint->frame, SECTION_DENSITIES, name, comment);
   procedure->returns_value = true;
   joint_refresh(joint, &procedure->steps);
   steps_return(&procedure->steps, factors_density(joint->factors));
+  return procedure;
+}
+
+static Procedure *write_draws_density(const Frame *frame, bool predictions)
+{
+  const Joint joint = joint_of_draws(frame, predictions);
+  if (predictions && !joint.factors)
+    return NULL;
+  Procedure *procedure =
+      predictions ? write_density(&joint, "log_predictive", "The log density of the predictions.")
+                  : write_density(&joint, "log_prior", "The log prior of the free elements.");
+  procedure->cold = true;
   return procedure;
 }
 
@@ -63,6 +73,9 @@ Plan *plan_model(const Frame *frame)
       switch_new("sharpness", "the power to which general_restore raises its weights");
   plan->fast = target_of(&plan->complete, &plan->arrays, plan->closed);
   plan->general = target_of(&general, &plan->arrays, !imputes && !sweep_needs_general(plan));
-  plan->log_joint = write_log_joint(&general);
+  plan->log_joint = write_density(&general, "log_joint",
+                                  "The log joint density, with nothing removed or transformed.");
+  plan->log_prior = write_draws_density(frame, false);
+  plan->log_predictive = write_draws_density(frame, true);
   return plan;
 }

@@ -227,6 +227,38 @@ Joint joint_of_model(const Frame *frame, bool imputing)
   return joint;
 }
 
+/* Of an array's density, its first element decides. */
+static Expr *is_drawn(const Joint *joint, const Statement *statement)
+{
+  const Slot *slot = frame_slot(joint->frame, statement->target->variable);
+  Expr *mask = expr_ref(slot->free, statement->target->args);
+  each (index, statement->event)
+    mask = expr_substitute(mask, *index, (*index)->lo);
+  return joint_reading(joint, mask);
+}
+
+Joint joint_of_draws(const Frame *frame, bool predictions)
+{
+  Joint joint = {.frame = frame, .imputing = true};
+  each (member, frame->model->statements) {
+    const Statement *statement = *member;
+    if (statement->kind == STATEMENT_REQUIRE && !predictions)
+      add_statement(&joint, statement);
+    if (statement->kind != STATEMENT_SAMPLE || statement->prediction != predictions)
+      continue;
+    const Slot *slot = frame_slot(frame, statement->target->variable);
+    if (slot->variable->declaration->observed && !slot->imputed)
+      continue;
+    Scope scope =
+        scope_with_condition(joint_scope(&joint, statement->scope), is_drawn(&joint, statement));
+    each (branch, statement->branches)
+      add_branch(&joint, statement, scope, branch);
+  }
+  each (factor, joint.factors)
+    note_reads(&joint, factor->value, false);
+  return joint;
+}
+
 Joint joint_masked(const Joint *joint)
 {
   Joint masked = *joint;

@@ -27,6 +27,9 @@ typedef struct {
 } Joint;
 
 Joint joint_of_model(const Frame *frame, bool imputing);
+/* The densities of the elements that `forward` draws: of the unknowns and imputed gaps, with the
+ * `require` statements; or of the predictions. */
+Joint joint_of_draws(const Frame *frame, bool predictions);
 Joint joint_masked(const Joint *joint);
 
 /* An expression of the model, as this joint reads it, in the normal form. */

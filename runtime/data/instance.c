@@ -187,6 +187,7 @@ static void load_outcomes(bsm_context *context, void *argument)
     inputs[i].entry = NULL;
   }
   instance->inputs = inputs;
+  instance->prior_only = !request->state;
   bsm_shape *shapes = prepare(instance);
   for (bsm_int v = 0; v < model->variable_count; v++) {
     if (shapes[v].count != parent->shapes[v].count)
@@ -227,6 +228,11 @@ bsm_instance *bsm_instance_with_outcomes(const bsm_instance *instance, const Sta
 {
   return create(instance->model, load_outcomes, (Request){.parent = instance, .state = state},
                 error);
+}
+
+bsm_instance *bsm_instance_without_outcomes(const bsm_instance *instance, bsm_error *error)
+{
+  return bsm_instance_with_outcomes(instance, NULL, error);
 }
 
 void bsm_instance_free(bsm_instance *instance)

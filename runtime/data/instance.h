@@ -82,6 +82,8 @@ bsm_instance *bsm_instance_load(const bsm_model *model, const bsm_sources *sourc
  * `instance` holds, and must be freed before it. */
 bsm_instance *bsm_instance_with_outcomes(const bsm_instance *instance, const State *state,
                                          bsm_error *error);
+/* Likewise, with every observed value missing and factors left out, as under --prior-only. */
+bsm_instance *bsm_instance_without_outcomes(const bsm_instance *instance, bsm_error *error);
 void bsm_instance_free(bsm_instance *instance); /* with its States; NULL is allowed */
 
 /* ---- Variables and elements ---- */
@@ -146,6 +148,9 @@ bool bsm_state_check_density(const bsm_instance *instance, State *state, bsm_err
  * "d.json, mass[3]", "--set sigma" or "the default for sigma". An element of -1 means them all. */
 void bsm_input_origin(const bsm_instance *instance, bsm_int input, bsm_int element, char *text,
                       size_t size);
+
+/* The name of the file or option that gave an input; NULL if it was inferred. */
+const char *bsm_input_source(const bsm_instance *instance, bsm_int input);
 
 /* ---- Writing the data ---- */
 

@@ -90,3 +90,9 @@ void bsm_input_origin(const bsm_instance *instance, bsm_int input, bsm_int eleme
   else
     (void)snprintf(text, size, "the data's %s", instance->model->inputs[input].name);
 }
+
+const char *bsm_input_source(const bsm_instance *instance, bsm_int input)
+{
+  const bsm_entry *entry = instance->inputs[input].entry;
+  return entry ? entry->sheet->name : NULL;
+}

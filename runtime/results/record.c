@@ -61,7 +61,12 @@ void bsm_write_variables(bsm_context *context, const bsm_results *results, bsm_j
   bsm_json_close(writer, '}');
 }
 
-static void write_sampler(bsm_json_writer *w, const bsm_record *record)
+bsm_int bsm_record_acceptances(const bsm_record *record, const bsm_results *results)
+{
+  return strcmp(record->method, "rejection") == 0 ? results->chains * results->length : 0;
+}
+
+static void write_sampler(bsm_json_writer *w, const bsm_record *record, bsm_int acceptances)
 {
   bsm_json_open(w, '{');
   bsm_json_string(bsm_json_key(w, "method"), record->method);
@@ -72,6 +77,10 @@ static void write_sampler(bsm_json_writer *w, const bsm_record *record)
   bsm_json_integer(bsm_json_key(w, "warmup_evaluations"), record->warmup_evaluations);
   bsm_json_integer(bsm_json_key(w, "evaluations"), record->evaluations);
   bsm_json_integer(bsm_json_key(w, "divergences"), record->divergences);
+  if (acceptances > 0) {
+    bsm_json_integer(bsm_json_key(w, "proposals"), record->evaluations);
+    bsm_json_integer(bsm_json_key(w, "acceptances"), acceptances);
+  }
   bsm_json_close(w, '}');
 }
 
@@ -92,7 +101,7 @@ static void write_outcome(bsm_context *context, bsm_json_writer *w, const bsm_re
   bsm_json_integer(bsm_json_key(w, "seed"), record->choices.seed);
   bsm_json_integer(bsm_json_key(w, "chains"), results->chains);
   bsm_json_integer(bsm_json_key(w, "draws"), results->length);
-  write_sampler(bsm_json_key(w, "sampler"), record);
+  write_sampler(bsm_json_key(w, "sampler"), record, bsm_record_acceptances(record, results));
   write_diagnostics(bsm_json_key(w, "diagnostics"), record,
                     bsm_worst_of(results, bsm_kept_columns(context, results)));
   write_words(bsm_json_key(w, "posterior"), record->posterior);
@@ -119,6 +128,8 @@ static void write_choices(bsm_json_writer *w, const bsm_choices *choices)
   write_words(bsm_json_key(w, "keep"), choices->keep);
   write_words(bsm_json_key(w, "fix"), choices->fix);
   write_words(bsm_json_key(w, "init"), choices->init);
+  if (choices->proposal.count > 0)
+    write_words(bsm_json_key(w, "proposal"), choices->proposal);
   bsm_json_bool(bsm_json_key(w, "prior_only"), choices->prior_only);
   bsm_json_close(w, '}');
 }

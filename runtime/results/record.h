@@ -15,7 +15,7 @@ typedef struct {
   bsm_int warmup; /* or -1 for as much as is needed */
   bsm_int thin;   /* or 0 for the sampler to choose */
   const char *method;
-  bsm_words keep, fix, init;
+  bsm_words keep, fix, init, proposal;
   bool prior_only;
 } bsm_choices;
 
@@ -39,6 +39,9 @@ typedef struct {
   bool trusted;
   bsm_words warnings;
 } bsm_record;
+
+/* Of a run by rejection, whose evaluations are its proposals; 0 for any other. */
+bsm_int bsm_record_acceptances(const bsm_record *record, const bsm_results *results);
 
 /* What `--json` prints. Call it within a job (base/context.h), as also the next two. */
 void bsm_write_result(bsm_context *context, const bsm_record *record, const bsm_results *results,

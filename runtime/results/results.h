@@ -58,6 +58,7 @@ typedef struct {
   bsm_int block_count;
   const char *spill_folder; /* for draws that outgrow memory; NULL for the system's */
   struct bsm_storage *storage;
+  bool coupled; /* the chains are the walkers of one ensemble, and so not independent */
 } bsm_results;
 
 bsm_int bsm_find_series(const bsm_results *results, const char *name); /* or -1 */

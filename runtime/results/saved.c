@@ -113,6 +113,8 @@ static bsm_choices read_choices(Reader r, const bsm_json *run)
   c.keep = words(r, options, "keep");
   c.fix = words(r, options, "fix");
   c.init = words(r, options, "init");
+  if (bsm_json_get(options, "proposal"))
+    c.proposal = words(r, options, "proposal");
   c.prior_only = flag(r, options, "prior_only");
   return c;
 }
@@ -281,6 +283,7 @@ bsm_saved *bsm_saved_read_record(bsm_context *context, const char *folder)
   saved->folder = bsm_copy_text(context, folder, strlen(folder));
   read_record(r, run, &saved->record);
   saved->results.chains = saved->record.choices.chains;
+  saved->results.coupled = strcmp(saved->record.method, "ensemble") == 0;
   read_results(r, run, &saved->results);
   return saved;
 }

@@ -2,6 +2,8 @@
 #include "results/survey.h"
 
 #include "base/context.h"
+#include "math/dense.h"
+#include "results/mixing.h"
 #include "results/storage.h"
 
 #include <math.h>
@@ -55,6 +57,45 @@ static bsm_int count_neighbours(const bsm_column *columns, bsm_int most)
   return count;
 }
 
+/* The walkers of an ensemble are not independent chains, but their mean is one chain. This is the
+ * error of the mean that its autocorrelation gives, or NaN. */
+static double ensemble_error(bsm_summariser summariser, const double *draws, double *scratch)
+{
+  const bsm_int length = summariser.length / 2 * 2;
+  if (length < 8)
+    return NAN;
+  double *means = scratch, squares = 0, centre = 0;
+  bsm_fill(length, 0, means);
+  for (bsm_int c = 0; c < summariser.chains; c++)
+    bsm_axpy(length, 1 / (double)summariser.chains, draws + c * summariser.length, means);
+  for (bsm_int d = 0; d < length; d++)
+    centre += means[d] / (double)length;
+  for (bsm_int d = 0; d < length; d++)
+    squares += (means[d] - centre) * (means[d] - centre);
+  const double sd = sqrt(squares / (double)(length - 1));
+  if (!isnormal(sd))
+    return NAN;
+  for (bsm_int d = 0; d < length; d++)
+    means[d] = (means[d] - centre) / sd;
+  const bsm_chains halves = {2, length / 2, scratch + (length + 7) / 8 * 8};
+  return sd / sqrt(bsm_mixing_of(halves, means).ess);
+}
+
+static bsm_summary summarise(const Survey *survey, double *draws, double *scratch)
+{
+  const double error =
+      survey->results->coupled ? ensemble_error(survey->summariser, draws, scratch) : NAN;
+  bsm_summary summary = bsm_summarise(survey->summariser, draws, scratch);
+  if (error > summary.mcse) {
+    const double share = summary.mcse / error * (summary.mcse / error);
+    summary.mcse = error;
+    summary.ess_bulk *= share;
+    summary.ess_tail *= share;
+    summary.ess_least *= share;
+  }
+  return summary;
+}
+
 static void survey_tile(const Survey *survey, const bsm_column *columns, bsm_int left,
                         double *draws)
 {
@@ -65,7 +106,7 @@ static void survey_tile(const Survey *survey, const bsm_column *columns, bsm_int
                        survey->stride);
     for (bsm_int k = 0; k < count; k++)
       record(&survey->results->series[columns->series], columns->column + k,
-             bsm_summarise(survey->summariser, draws + k * survey->stride, scratch));
+             summarise(survey, draws + k * survey->stride, scratch));
     columns += count;
     left -= count;
   }

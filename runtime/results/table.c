@@ -27,7 +27,7 @@ typedef struct {
 } Rows;
 
 /* Labels come from data, and must not steer the terminal. */
-static void write_text(const char *text, FILE *file)
+void bsm_write_text(const char *text, FILE *file)
 {
   for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
     const bool long_control = *c == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0;
@@ -36,7 +36,7 @@ static void write_text(const char *text, FILE *file)
   }
 }
 
-static int width_of(const char *text)
+int bsm_text_width(const char *text)
 {
   const char *c = text;
   while (*c && (unsigned char)*c < 0x80)
@@ -127,7 +127,7 @@ bsm_cells bsm_cells_of(const bsm_series *series, const bsm_summary *summary)
 static Row *add_row(bsm_context *context, Rows *rows, const char *name)
 {
   Row *row = BSM_APPEND(context, rows->rows, rows->count);
-  *row = (Row){.name = name, .name_width = width_of(name)};
+  *row = (Row){.name = name, .name_width = bsm_text_width(name)};
   return row;
 }
 
@@ -173,7 +173,7 @@ static void write_row(const Row *row, int name_width, const int *widths, FILE *f
   int bins = row->histogram ? BSM_HISTOGRAM_BINS : 0;
   while (bins > 0 && row->histogram[bins - 1] == 0)
     bins--;
-  write_text(row->name, file);
+  bsm_write_text(row->name, file);
   int gap = name_width - row->name_width; /* spaces that are owed, if anything follows */
   for (int cell = 0; cell < BSM_CELLS; cell++) {
     gap += widths[cell] ? 2 + widths[cell] : 0;
@@ -225,12 +225,12 @@ void bsm_write_overview(bsm_context *context, const bsm_record *record, const bs
                         FILE *file)
 {
   for (size_t line = 0; line < record->posterior.count; line++) {
-    write_text(record->posterior.items[line], file);
+    bsm_write_text(record->posterior.items[line], file);
     fputs(line + 1 < record->posterior.count ? "\n" : "\n\n", file);
   }
   bsm_write_table(context, results, file);
   fputs(results->series_count > 0 ? "\nSampler: " : "The model has no unknowns.\nSampler: ", file);
-  write_text(record->method, file);
+  bsm_write_text(record->method, file);
   fprintf(file, "; %" PRId64 " chain%s of %" PRId64 " draw%s", results->chains,
           results->chains == 1 ? "" : "s", results->length, results->length == 1 ? "" : "s");
   if (record->thin > 1)
@@ -239,17 +239,21 @@ void bsm_write_overview(bsm_context *context, const bsm_record *record, const bs
   for (const char *line = record->reasons; *line;) {
     const size_t length = strcspn(line, "\n");
     fputs("  ", file);
-    write_text(bsm_copy_text(context, line, length), file);
+    bsm_write_text(bsm_copy_text(context, line, length), file);
     fputc('\n', file);
     line += length + (line[length] != '\0');
   }
+  const bsm_int accepted = bsm_record_acceptances(record, results);
+  if (accepted > 0)
+    fprintf(file, "  %" PRId64 " proposals, of which %" PRId64 " were accepted (%.4g%%)\n",
+            record->evaluations, accepted, 100 * (double)accepted / (double)record->evaluations);
 }
 
 void bsm_write_warnings(const bsm_record *record, FILE *file)
 {
   for (size_t i = 0; i < record->warnings.count; i++) {
     fputs(wants_colour(file) ? "\033[1;33mwarning:\033[0m " : "warning: ", file);
-    write_text(record->warnings.items[i], file);
+    bsm_write_text(record->warnings.items[i], file);
     fputc('\n', file);
   }
 }

@@ -25,6 +25,10 @@ typedef struct {
 
 bsm_cells bsm_cells_of(const bsm_series *series, const bsm_summary *summary);
 
+/* Writes a name or a label with its control characters defused, and says how wide it looks. */
+void bsm_write_text(const char *text, FILE *file);
+int bsm_text_width(const char *text);
+
 /* A row for each column of each series. It is in colour on a terminal, unless NO_COLOR is set. */
 void bsm_write_table(bsm_context *context, const bsm_results *results, FILE *file);
 

@@ -6,6 +6,7 @@
 #include "base/context.h"
 #include "base/pool.h"
 #include "run/options.h"
+#include "samplers/sampler.h"
 
 enum {
   BSM_SUCCESS = 0,
@@ -42,8 +43,15 @@ _Noreturn void bsm_misuse(bsm_context *context, const char *pattern, ...)
 /* "; did you mean 'x'?", or nothing if `best` is NULL. */
 const char *bsm_did_you_mean(bsm_context *context, const char *best);
 
+/* Makes a new instance last as long as the context; NULL abandons the job. */
+bsm_instance *bsm_keep_instance(bsm_context *context, bsm_instance *instance);
 /* The instance lasts as long as the call. */
 bsm_instance *bsm_load_data(bsm_call *call, const bsm_sources *sources);
+
+bsm_sampler_settings bsm_settings_of(const bsm_choices *choices);
+/* The sampler lasts as long as the context. */
+bsm_sampler *bsm_open_sampler(bsm_context *context, bsm_instance *instance,
+                              const bsm_sampler_settings *settings);
 
 /* `command` is NULL if none was named. */
 void bsm_write_help(const bsm_call *call, const bsm_command *command, FILE *file);

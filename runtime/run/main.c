@@ -1,7 +1,7 @@
 /* A generated executable's entry point: it finds the command, runs it and reports its failure. */
 #include "base/suggest.h"
 #include "bsm.h"
-#include "run/command.h"
+#include "questions/questions.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -17,10 +17,20 @@ static const bool leaks_are_sought = true;
 static const bool leaks_are_sought = false;
 #endif
 
+enum { USUAL = BSM_DATA_OPTIONS | BSM_HOLDING_OPTIONS | BSM_GENERAL_OPTIONS };
+
 const bsm_command bsm_commands[] = {
     {"sample", "[DATA...]", "Draws from the posterior and prints a summary.",
-     BSM_DATA_OPTIONS | BSM_SAMPLING_OPTIONS | BSM_SAVING_OPTIONS | BSM_GENERAL_OPTIONS,
-     bsm_sample_command},
+     USUAL | BSM_SAMPLING_OPTIONS | BSM_SAVING_OPTIONS, bsm_sample_command},
+    {"map", "[DATA...]", "Finds the posterior mode.", USUAL | BSM_MAP_OPTIONS, bsm_map_command},
+    {"evidence", "[DATA...]", "Finds log p(data), with its error.", USUAL | BSM_EVIDENCE_OPTIONS,
+     bsm_evidence_command},
+    {"simulate", "[DATA...]", "Draws true values from the prior, and data from them.",
+     USUAL | BSM_SIMULATE_OPTIONS, bsm_simulate_command},
+    {"predict", "RUN [DATA...]", "Predicts the outcomes of a saved run's rows, or of new ones.",
+     BSM_DATA_OPTIONS | BSM_GENERAL_OPTIONS | BSM_PREDICT_OPTIONS, bsm_predict_command},
+    {"calibrate", "[DATA...]", "Tests the sampler on data simulated from this model.",
+     USUAL | BSM_CALIBRATE_OPTIONS, bsm_calibrate_command},
     {0},
 };
 
@@ -46,18 +56,49 @@ static void free_instance(void *instance)
   bsm_instance_free(instance);
 }
 
+bsm_instance *bsm_keep_instance(bsm_context *context, bsm_instance *instance)
+{
+  if (!instance)
+    bsm_abandon(context);
+  bsm_defer(context, free_instance, instance);
+  return instance;
+}
+
 bsm_instance *bsm_load_data(bsm_call *call, const bsm_sources *sources)
 {
   bsm_sources limited = *sources;
   limited.threads = call->options.threads;
-  bsm_instance *instance =
-      bsm_instance_load(call->model, &limited, bsm_context_error(call->context));
-  if (!instance)
-    bsm_abandon(call->context);
-  bsm_defer(call->context, free_instance, instance);
+  bsm_instance *instance = bsm_keep_instance(
+      call->context, bsm_instance_load(call->model, &limited, bsm_context_error(call->context)));
   if (instance->warning)
     (void)fprintf(stderr, "warning: %s\n", instance->warning);
   return instance;
+}
+
+bsm_sampler_settings bsm_settings_of(const bsm_choices *choices)
+{
+  return (bsm_sampler_settings){.method = bsm_find_method(choices->method),
+                                .chains = (int)choices->chains,
+                                .seed = choices->seed,
+                                .warmup = choices->warmup,
+                                .thin = choices->thin,
+                                .ess = choices->ess,
+                                .proposal = choices->proposal};
+}
+
+static void destroy_sampler(void *sampler)
+{
+  bsm_sampler_destroy(sampler);
+}
+
+bsm_sampler *bsm_open_sampler(bsm_context *context, bsm_instance *instance,
+                              const bsm_sampler_settings *settings)
+{
+  bsm_sampler *sampler = bsm_sampler_create(instance, settings, bsm_context_error(context));
+  if (!sampler)
+    bsm_abandon(context);
+  bsm_defer(context, destroy_sampler, sampler);
+  return sampler;
 }
 
 /* Takes the command's name from the front of the files. NULL if it is not there. */

@@ -15,11 +15,17 @@
 #include <sys/random.h>
 
 enum { FIRST_CODE = 256, NOT_AN_OPTION = 1, MOST_THREADS = 4096 };
+enum { USUAL_WALKERS = 64, FEWEST_REFITS = 20, MOST_REFITS = 10000000 };
 
 static const char *const methods[] = {
-    [BSM_METHOD_AUTO] = "auto",   [BSM_METHOD_GIBBS] = "gibbs",
-    [BSM_METHOD_SLICE] = "slice", [BSM_METHOD_METROPOLIS] = "metropolis",
+    [BSM_METHOD_AUTO] = "auto",
+    [BSM_METHOD_GIBBS] = "gibbs",
+    [BSM_METHOD_SLICE] = "slice",
+    [BSM_METHOD_METROPOLIS] = "metropolis",
     [BSM_METHOD_NUTS] = "nuts",
+    [BSM_METHOD_ENSEMBLE] = "ensemble",
+    [BSM_METHOD_QUADRATURE] = "quadrature",
+    [BSM_METHOD_REJECTION] = "rejection",
 };
 enum { METHOD_COUNT = sizeof methods / sizeof *methods };
 
@@ -85,6 +91,12 @@ static void read_pair(bsm_context *context, const bsm_option *option, const char
   add_word(context, field, text);
 }
 
+static void read_word(bsm_context *context, const bsm_option *option, const char *text, void *field)
+{
+  read_text(context, option, text, (void *)&text);
+  add_word(context, field, text);
+}
+
 static void read_names(bsm_context *context, const bsm_option *option, const char *text,
                        void *field)
 {
@@ -123,32 +135,48 @@ const bsm_option bsm_option_table[] = {
      AT(sources.column)},
     {"encoding", "NAME", BSM_DATA_OPTIONS, "The encoding of the data files (UTF-8)", read_text,
      AT(sources.encoding)},
-    {"fix", "NAME=VALUE", BSM_DATA_OPTIONS, "Hold an unknown at a value, as if it were data",
+    {"fix", "NAME=VALUE", BSM_HOLDING_OPTIONS, "Hold an unknown at a value, as if it were data",
      read_pair, AT(sources.fix)},
-    {"prior-only", NULL, BSM_DATA_OPTIONS, "Leave the observations out", read_flag,
-     AT(sources.prior_only)},
+    {"prior-only", NULL, BSM_SAMPLING_OPTIONS | BSM_MAP_OPTIONS, "Leave the observations out",
+     read_flag, AT(sources.prior_only)},
 
     {"ess", "N", BSM_SAMPLING_OPTIONS,
      "Run until bulk and tail ESS reach N and R-hat is at most 1.01 (1000)", read_positive,
      AT(choices.ess)},
-    {"draws", "N", BSM_SAMPLING_OPTIONS, "Keep N draws from each chain instead", read_whole,
-     AT(choices.draws), 1, BSM_MOST_DRAWS},
-    {"warmup", "N", BSM_SAMPLING_OPTIONS, "Steps of warm-up for each chain (as many as are needed)",
-     read_whole, AT(choices.warmup), 0, BSM_MOST_DRAWS},
+    {"draws", "N", BSM_SAMPLING_OPTIONS | BSM_PREDICT_OPTIONS,
+     "Keep N draws from each chain instead", read_whole, AT(choices.draws), 1, BSM_MOST_DRAWS},
+    {"warmup", "N", BSM_SAMPLING_OPTIONS | BSM_CALIBRATE_OPTIONS,
+     "Steps of warm-up for each chain (as many as are needed)", read_whole, AT(choices.warmup), 0,
+     BSM_MOST_DRAWS},
     {"thin", "N", BSM_SAMPLING_OPTIONS, "Steps for each kept draw (chosen in warm-up)", read_whole,
      AT(choices.thin), 1, BSM_MOST_DRAWS},
     {"max-time", "SECONDS", BSM_SAMPLING_OPTIONS, "Stop then, and report what there is",
      read_positive, AT(max_time)},
-    {"chains", "N", BSM_SAMPLING_OPTIONS, "How many chains to run (4)", read_whole,
-     AT(choices.chains), 1, BSM_MOST_CHAINS},
-    {"method", "NAME", BSM_SAMPLING_OPTIONS, "auto, gibbs, metropolis, slice or nuts (auto)",
-     read_method, AT(choices.method)},
-    {"init", "NAME=VALUE", BSM_SAMPLING_OPTIONS, "A starting value", read_pair, AT(sources.init)},
-    {"keep", "A,B", BSM_SAMPLING_OPTIONS,
+    {"chains", "N", BSM_SAMPLING_OPTIONS | BSM_CALIBRATE_OPTIONS, "How many chains to run (4)",
+     read_whole, AT(choices.chains), 1, BSM_MOST_CHAINS},
+    {"method", "NAME", BSM_SAMPLING_OPTIONS | BSM_EVIDENCE_OPTIONS | BSM_CALIBRATE_OPTIONS,
+     "auto, gibbs, metropolis, slice, nuts, ensemble, quadrature or rejection (auto)", read_method,
+     AT(choices.method)},
+    {"walkers", "N", BSM_SAMPLING_OPTIONS | BSM_CALIBRATE_OPTIONS,
+     "How many walkers an ensemble has (64)", read_whole, AT(walkers), 4, BSM_MOST_CHAINS},
+    {"proposal", "FORM", BSM_SAMPLING_OPTIONS | BSM_CALIBRATE_OPTIONS,
+     "For rejection: box, prior, fitted, or one like 'x=Normal(0, 2)'", read_word,
+     AT(choices.proposal)},
+    {"init", "NAME=VALUE", BSM_SAMPLING_OPTIONS | BSM_MAP_OPTIONS | BSM_EVIDENCE_OPTIONS,
+     "A starting value", read_pair, AT(sources.init)},
+    {"keep", "A,B", BSM_SAMPLING_OPTIONS | BSM_PREDICT_OPTIONS,
      "Whose draws are kept (all unknowns and reports, but for large arrays)", read_names,
      AT(choices.keep)},
 
-    {"output", "RUN", BSM_SAVING_OPTIONS, "Save the run in the folder RUN", read_text, AT(output)},
+    {"error", "E", BSM_EVIDENCE_OPTIONS,
+     "The standard error to aim for (0.002 to 0.02, as cost allows)", read_positive, AT(error)},
+    {"refits", "N", BSM_CALIBRATE_OPTIONS, "How many data sets to simulate and fit (1000)",
+     read_whole, AT(refits), FEWEST_REFITS, MOST_REFITS},
+
+    {"output", "PATH",
+     BSM_SAVING_OPTIONS | BSM_SIMULATE_OPTIONS | BSM_PREDICT_OPTIONS | BSM_CALIBRATE_OPTIONS,
+     "The folder for a run's draws; simulate's data file; calibrate's SVG plot", read_text,
+     AT(output)},
     {"resume", "RUN", BSM_SAVING_OPTIONS, "Go on with a saved run, in place and on its own data",
      read_text, AT(resume)},
 
@@ -222,10 +250,40 @@ static void read_words(bsm_context *context, int argc, char **argv, bsm_options 
     add_word(context, &options->sources.files, argv[optind++]);
 }
 
+/* An option that only one method has selects that method. */
+static void imply_method(bsm_context *context, bsm_options *options, const char *name,
+                         bsm_method method)
+{
+  if (!bsm_option_given(options, name))
+    return;
+  if (bsm_option_given(options, "method") &&
+      bsm_find_method(options->choices.method) != (int)method)
+    bsm_misuse(context, "--%s is for --method %s", name, methods[method]);
+  options->choices.method = methods[method];
+}
+
+static void settle_method(bsm_context *context, bsm_options *options)
+{
+  bsm_choices *choices = &options->choices;
+  if (options->walkers && choices->proposal.count > 0)
+    bsm_misuse(context, "--walkers and --proposal are for different methods");
+  imply_method(context, options, "walkers", BSM_METHOD_ENSEMBLE);
+  imply_method(context, options, "proposal", BSM_METHOD_REJECTION);
+  if (bsm_find_method(choices->method) != BSM_METHOD_ENSEMBLE)
+    return;
+  if (bsm_option_given(options, "chains"))
+    bsm_misuse(context, "an ensemble's chains are its walkers; give --walkers, not --chains");
+  choices->chains = options->walkers ? options->walkers : USUAL_WALKERS;
+  if (choices->draws && !choices->thin)
+    choices->thin = 1;
+}
+
 bsm_options bsm_parse_options(bsm_context *context, int argc, char **argv)
 {
-  bsm_options options = {.choices = {.chains = 4, .ess = 1000, .warmup = -1, .method = "auto"}};
+  bsm_options options = {.choices = {.chains = 4, .ess = 1000, .warmup = -1, .method = "auto"},
+                         .refits = 1000};
   read_words(context, argc, argv, &options);
+  settle_method(context, &options);
   bsm_choices *choices = &options.choices;
   choices->fix = options.sources.fix;
   choices->init = options.sources.init;

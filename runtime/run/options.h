@@ -8,7 +8,10 @@ typedef struct {
   bsm_sources sources; /* its files are all the words that are not options */
   bsm_choices choices; /* with their defaults; its fix, init and prior_only are the sources' */
   bsm_int threads;     /* or 0 */
-  double max_time;     /* or 0 */
+  bsm_int walkers;     /* or 0 */
+  bsm_int refits;
+  double max_time; /* or 0 */
+  double error;    /* or 0 */
   const char *output, *resume;
   bool json, help, version;
   uint64_t given; /* a bit for each row of the table */
@@ -19,13 +22,19 @@ enum {
   BSM_SAMPLING_OPTIONS = 2,
   BSM_SAVING_OPTIONS = 4,
   BSM_GENERAL_OPTIONS = 8,
+  BSM_HOLDING_OPTIONS = 16,
+  BSM_MAP_OPTIONS = 32,
+  BSM_EVIDENCE_OPTIONS = 64,
+  BSM_SIMULATE_OPTIONS = 128,
+  BSM_PREDICT_OPTIONS = 256,
+  BSM_CALIBRATE_OPTIONS = 512,
 };
 
 typedef struct bsm_option bsm_option;
 struct bsm_option {
   const char *name;
   const char *argument; /* or NULL */
-  unsigned group;
+  unsigned group;       /* it may be in several */
   const char *help;
   void (*read)(bsm_context *context, const bsm_option *option, const char *text, void *field);
   size_t field; /* in bsm_options */

@@ -116,9 +116,16 @@ void bsm_record_draw(bsm_recorder *recorder, bsm_int chain, State *state, const 
                      bsm_int draw)
 {
   const bsm_instance *instance = recorder->instance;
-  const Chain *own = &recorder->chains[chain];
   if (recorder->wanted)
-    instance->model->forward(instance->data, state, &own->memory->rng, recorder->wanted);
+    instance->model->forward(instance->data, state, &recorder->chains[chain].memory->rng,
+                             recorder->wanted);
+  bsm_store_draw(recorder, chain, state, block, draw);
+}
+
+void bsm_store_draw(bsm_recorder *recorder, bsm_int chain, const State *state,
+                    const bsm_block *block, bsm_int draw)
+{
+  const Chain *own = &recorder->chains[chain];
   const bsm_int row = chain * block->length + draw - block->first;
   for (bsm_int s = 0; s < recorder->results->series_count; s++) {
     const Source *source = &recorder->sources[s];

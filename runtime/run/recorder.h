@@ -9,6 +9,10 @@
 bsm_results bsm_choose_series(bsm_context *context, const bsm_instance *instance, bsm_words keep,
                               bsm_int chains);
 
+/* One variable, with no draws. Of observed data, it has just the gaps unless it is `whole`. */
+bsm_series bsm_series_of(bsm_context *context, const bsm_instance *instance, bsm_int variable,
+                         bool whole);
+
 typedef struct bsm_recorder bsm_recorder;
 
 /* It uses one random stream for each chain, from `first_stream` on. */
@@ -20,6 +24,9 @@ const double *bsm_recorder_reads(const bsm_recorder *recorder);
 /* A chain's draws must come in order, counted from 0. Any thread may call it for its own chain. */
 void bsm_record_draw(bsm_recorder *recorder, bsm_int chain, State *state, const bsm_block *block,
                      bsm_int draw);
+/* The same, for a State in which everything has been computed already. */
+void bsm_store_draw(bsm_recorder *recorder, bsm_int chain, const State *state,
+                    const bsm_block *block, bsm_int draw);
 /* Puts the running means and sds in the summaries of the series that are neither kept nor exact. */
 void bsm_recorder_summarise(const bsm_recorder *recorder);
 

@@ -69,6 +69,8 @@ static void refuse_changes(const bsm_run *run, const bsm_saved *saved)
       {"keep", same_words(new->keep, old->keep)},
       {"fix", same_words(new->fix, old->fix)},
       {"init", same_words(new->init, old->init)},
+      {"walkers", run->call->options.walkers == old->chains},
+      {"proposal", same_words(new->proposal, old->proposal)},
       {"prior-only", new->prior_only == old->prior_only},
   };
   for (size_t i = 0; i < sizeof choices / sizeof *choices; i++)

@@ -2,6 +2,7 @@
  *
  * The chains move in step, a slice at a time. Between slices the run heeds signals and writes
  * checkpoints. The clock sets the slices' lengths, which do not affect the draws. */
+#include "questions/questions.h"
 #include "results/save.h"
 #include "results/table.h"
 #include "run/run.h"
@@ -27,28 +28,14 @@ typedef struct {
 
 /* ---- Setting out ---- */
 
-static void destroy_sampler(void *sampler)
-{
-  bsm_sampler_destroy(sampler);
-}
-
 static void create_sampler(bsm_run *run, const Pace *pace)
 {
-  const bsm_choices *choices = &run->record.choices;
-  bsm_sampler_settings *settings = BSM_NEW(run->context, bsm_sampler_settings, 1);
-  *settings = (bsm_sampler_settings){.method = bsm_find_method(choices->method),
-                                     .chains = (int)choices->chains,
-                                     .seed = choices->seed,
-                                     .warmup = choices->warmup,
-                                     .thin = choices->thin,
-                                     .ess = run->record.planned_ess,
-                                     .pool = run->call->pool,
-                                     .wanted = bsm_recorder_reads(run->recorder),
-                                     .interrupt = pace->signal};
-  run->sampler = bsm_sampler_create(run->instance, settings, bsm_context_error(run->context));
-  if (!run->sampler)
-    bsm_abandon(run->context);
-  bsm_defer(run->context, destroy_sampler, run->sampler);
+  bsm_sampler_settings settings = bsm_settings_of(&run->record.choices);
+  settings.ess = run->record.planned_ess;
+  settings.pool = run->call->pool;
+  settings.wanted = bsm_recorder_reads(run->recorder);
+  settings.interrupt = pace->signal;
+  run->sampler = bsm_open_sampler(run->context, run->instance, &settings);
 }
 
 static void set_out(bsm_run *run, const bsm_saved *saved)
@@ -96,6 +83,7 @@ static void warm_up(bsm_run *run, Pace *pace)
   const bsm_choices *choices = &run->record.choices;
   bsm_results_clear(&run->results);
   run->independent = sampler.independent;
+  run->results.coupled = strcmp(sampler.method, "ensemble") == 0;
   run->schedule = choices->draws ? bsm_schedule_for_length(choices->draws)
                                  : bsm_schedule_for_ess(&run->results, run->columns, choices->ess,
                                                         sampler.ess_per_draw, sampler.cost);
@@ -111,17 +99,31 @@ typedef struct {
   bsm_int end;
 } Slice;
 
+static void take_draw(const Slice *slice, bsm_int chain, bsm_int d)
+{
+  const bsm_run *run = slice->run;
+  const bsm_block *block = slice->block;
+  const bsm_draw draw = bsm_sampler_advance(run->sampler, (int)chain);
+  block->steps[chain * block->length + d - block->first] = (bsm_step){
+      draw.log_density, (float)draw.acceptance,
+      draw.evaluations < UINT16_MAX ? draw.evaluations : UINT16_MAX, draw.depth, draw.divergent};
+  bsm_record_draw(run->recorder, chain, bsm_sampler_state(run->sampler, (int)chain), block, d);
+}
+
 static void advance_chain(void *shared, bsm_int chain)
 {
   const Slice *slice = shared;
+  for (bsm_int d = slice->run->results.length; d < slice->end; d++)
+    take_draw(slice, chain, d);
+}
+
+static void advance_together(const Slice *slice)
+{
   const bsm_run *run = slice->run;
-  const bsm_block *block = slice->block;
   for (bsm_int d = run->results.length; d < slice->end; d++) {
-    const bsm_draw draw = bsm_sampler_advance(run->sampler, (int)chain);
-    block->steps[chain * block->length + d - block->first] = (bsm_step){
-        draw.log_density, (float)draw.acceptance,
-        draw.evaluations < UINT16_MAX ? draw.evaluations : UINT16_MAX, draw.depth, draw.divergent};
-    bsm_record_draw(run->recorder, chain, bsm_sampler_state(run->sampler, (int)chain), block, d);
+    bsm_sampler_step(run->sampler);
+    for (bsm_int chain = 0; chain < run->results.chains; chain++)
+      take_draw(slice, chain, d);
   }
 }
 
@@ -150,7 +152,10 @@ static void draw_slice(bsm_run *run, Pace *pace)
   const double count = fmin(ceil(slice_time / pace->draw_time), room);
   Slice slice = {run, block, results->length + (bsm_int)count};
   const double start = bsm_seconds();
-  bsm_pool_run(run->call->pool, results->chains, advance_chain, &slice);
+  if (results->coupled)
+    advance_together(&slice);
+  else
+    bsm_pool_run(run->call->pool, results->chains, advance_chain, &slice);
   results->length = slice.end;
   pace->draw_time = (bsm_seconds() - start) / count;
   if (pace->line)
@@ -330,6 +335,7 @@ int bsm_sample_command(bsm_call *call)
   }
   if (saved)
     bsm_resume_chains(run, saved);
+  bsm_quadrature_summarise(run->context, run->sampler, &run->results);
   if (run->independent)
     run->record.posterior = bsm_close_posterior(run->context, run->instance, &run->results);
   draw(run, &pace);

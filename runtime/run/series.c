@@ -27,15 +27,16 @@ static void list_gaps(bsm_context *context, const bsm_instance *instance, bsm_in
   series->elements = gaps;
 }
 
-static bsm_series series_of(bsm_context *context, const bsm_instance *instance, bsm_int v)
+bsm_series bsm_series_of(bsm_context *context, const bsm_instance *instance, bsm_int variable,
+                         bool whole)
 {
-  const bsm_variable *variable = &instance->model->variables[v];
-  bsm_series series = {variable->name, variable->role, variable->type, instance->shapes[v],
-                       .width = instance->shapes[v].count};
-  for (bsm_int a = 0; a < variable->rank; a++)
-    series.axis_names[a] = variable->axes[a].name;
-  if (variable->role == BSM_OBSERVED && series.shape.gaps < series.shape.count)
-    list_gaps(context, instance, v, &series);
+  const bsm_variable *declared = &instance->model->variables[variable];
+  bsm_series series = {declared->name, declared->role, declared->type, instance->shapes[variable],
+                       .width = instance->shapes[variable].count};
+  for (bsm_int a = 0; a < declared->rank; a++)
+    series.axis_names[a] = declared->axes[a].name;
+  if (!whole && declared->role == BSM_OBSERVED && series.shape.gaps < series.shape.count)
+    list_gaps(context, instance, variable, &series);
   series.summaries = BSM_NEW(context, bsm_summary, series.width);
   for (bsm_int column = 0; column < series.width; column++)
     series.summaries[column] = bsm_summary_unknown();
@@ -85,7 +86,7 @@ bsm_results bsm_choose_series(bsm_context *context, const bsm_instance *instance
     const bsm_variable *variable = &model->variables[v];
     if (keep.count > 0 ? !named[v] : variable->role == BSM_NAMED || !is_result(instance, v))
       continue;
-    bsm_series series = series_of(context, instance, v);
+    bsm_series series = bsm_series_of(context, instance, v, false);
     const bool per_observation = variable->per_observation || variable->role == BSM_OBSERVED;
     series.kept = named[v] || !per_observation || series.width <= LARGE_ARRAY;
     results.series[results.series_count++] = series;

@@ -2,6 +2,8 @@
  * patience in counted work. */
 #include "samplers/candidates.h"
 
+#include "questions/prior.h"
+
 enum { MOST_PROPOSED = 48, MOST_REFITTED = 12, FEWEST_STEPS = 500 };
 static const double proposal_yield = 0.05, gibbs_yield = 0.02, hmc_yield = 0.01, nuts_yield = 0.001;
 /* The last candidate gets this many steps in each chain, or these operations, to show progress. */
@@ -58,13 +60,24 @@ bsm_candidates bsm_candidates_rank(const bsm_density *density, bsm_method method
   const bool closed = crew->plain && crew->plan->closed;
   const bool solved = density->size == 0 && density->leftover_count == 0;
   bsm_candidates candidates = {0};
+  if (method == BSM_METHOD_AUTO && crew->sampled_count > 0 && crew->instance->prior_only &&
+      !crew->instance->holds && bsm_find_undrawable(crew) < 0)
+    add(&candidates, (bsm_candidate){.kind = BSM_FORWARD_DRAWS});
   if (crew->sampled_count == 0 || (by_plan && closed) ||
-      (solved && !(by_plan && crew->plain && (overridden || method == BSM_METHOD_GIBBS)))) {
+      (solved && method != BSM_METHOD_REJECTION &&
+       !(by_plan && crew->plain && (overridden || method == BSM_METHOD_GIBBS)))) {
     add(&candidates, (bsm_candidate){.kind = BSM_EXACT_DRAWS});
   } else if (by_plan && crew->plain && (overridden || method == BSM_METHOD_GIBBS)) {
     add_sweeps(&candidates, crew->plan);
   } else if (method == BSM_METHOD_AUTO) {
     rank_automatically(&candidates, density);
+  } else if (method == BSM_METHOD_ENSEMBLE) {
+    add(&candidates, (bsm_candidate){.kind = BSM_ENSEMBLE});
+  } else if (method == BSM_METHOD_QUADRATURE) {
+    add(&candidates, (bsm_candidate){.kind = BSM_QUADRATURE});
+  } else if (method == BSM_METHOD_REJECTION) {
+    while (candidates.count < BSM_MOST_CANDIDATES) /* each has a higher envelope than the last */
+      add(&candidates, (bsm_candidate){.kind = BSM_REJECTION});
   } else if (method == BSM_METHOD_NUTS) {
     add(&candidates, (bsm_candidate){BSM_JOINT, BSM_NUTS, 0});
     add(&candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, 0});

@@ -7,7 +7,17 @@
 enum { BSM_MOST_CANDIDATES = 8 };
 
 typedef struct {
-  enum { BSM_EXACT_DRAWS, BSM_PROPOSALS, BSM_REFITTED_PROPOSALS, BSM_JOINT, BSM_GIBBS } kind;
+  enum {
+    BSM_EXACT_DRAWS,
+    BSM_PROPOSALS,
+    BSM_REFITTED_PROPOSALS,
+    BSM_JOINT,
+    BSM_GIBBS,
+    BSM_FORWARD_DRAWS,
+    BSM_ENSEMBLE,
+    BSM_QUADRATURE,
+    BSM_REJECTION
+  } kind;
   bsm_kernel kernel; /* of its blocks */
   /* It yields to the next one if each step gives less than this share of an effective draw. */
   double least_yield;

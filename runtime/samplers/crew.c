@@ -37,7 +37,8 @@ bsm_crew *bsm_crew_new(bsm_context *context, const bsm_instance *instance, bsm_i
                      .count = count,
                      .chains = BSM_NEW(context, bsm_chain *, count),
                      .sampled = BSM_NEW(context, bsm_int, model->variable_count),
-                     .plain = instance->complete && !instance->holds};
+                     .plain = instance->complete && !instance->holds &&
+                              !(instance->prior_only && model->has_factor)};
   for (bsm_int c = 0; c < count; c++) {
     bsm_chain *chain = crew->chains[c] = bsm_crew_bytes(crew, sizeof *chain);
     chain->index = c;

@@ -194,12 +194,12 @@ static void fill_lanes(const bsm_density *density, State *state, const double *s
   }
 }
 
-void bsm_density_of_strip(const bsm_density *density, bsm_chain *chain, const double *strip,
-                          double *log_densities)
+void bsm_density_of_points(const bsm_density *density, bsm_chain *chain, const double *strip,
+                           bsm_int count, double *log_densities)
 {
   if (!density->target->batch) {
     double *x = density->points[chain->index];
-    for (bsm_int p = 0; p < BSM_STRIP; p++) {
+    for (bsm_int p = 0; p < count; p++) {
       bsm_strip_get(density->size, strip, p, x);
       log_densities[p] = bsm_density_at(density, chain, x, NULL);
     }
@@ -207,13 +207,19 @@ void bsm_density_of_strip(const bsm_density *density, bsm_chain *chain, const do
   }
   /* A kernel's vector store may overhang. */
   _Alignas(64) double scores[BSM_STRIP + BSM_PADDING];
-  for (bsm_int p = 0; p < BSM_STRIP; p += density->crew->model->lanes) {
+  for (bsm_int p = 0; p < count; p += density->crew->model->lanes) {
     fill_lanes(density, chain->state, strip + p);
     density->target->batch(density->crew->data, chain->state, scores + p);
   }
-  for (bsm_int p = 0; p < BSM_STRIP; p++)
+  for (bsm_int p = 0; p < count; p++)
     log_densities[p] = finite_or_impossible(scores[p]);
-  chain->evaluations += BSM_STRIP;
+  chain->evaluations += count;
+}
+
+void bsm_density_of_strip(const bsm_density *density, bsm_chain *chain, const double *strip,
+                          double *log_densities)
+{
+  bsm_density_of_points(density, chain, strip, BSM_STRIP, log_densities);
 }
 
 void bsm_density_read(const bsm_density *density, bsm_chain *chain, double *x)

@@ -45,6 +45,10 @@ double bsm_density_at(const bsm_density *density, bsm_chain *chain, const double
 void bsm_density_of_strip(const bsm_density *density, bsm_chain *chain, const double *strip,
                           double *log_densities);
 
+/* The same for just the first `count` points, and the rest of their last vector. */
+void bsm_density_of_points(const bsm_density *density, bsm_chain *chain, const double *strip,
+                           bsm_int count, double *log_densities);
+
 void bsm_density_read(const bsm_density *density, bsm_chain *chain, double *x);
 void bsm_density_write(const bsm_density *density, bsm_chain *chain, const double *x);
 /* After `write`, draws what the target has summed or integrated out. */

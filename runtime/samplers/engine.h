@@ -2,7 +2,7 @@
 #ifndef BSM_ENGINE_H
 #define BSM_ENGINE_H
 
-#include "samplers/modes.h"
+#include "samplers/proposal.h"
 #include "samplers/sampler.h"
 
 typedef struct bsm_engine bsm_engine;
@@ -14,6 +14,7 @@ struct bsm_engine {
   bool independent;
   bool restores; /* what the target removes is drawn back for each kept draw */
   bsm_draw (*advance)(bsm_engine *engine, bsm_chain *chain);
+  void (*step)(bsm_engine *engine); /* see bsm_sampler_step; or NULL */
   /* Carries the chain's position, beyond its stream and its values. Or NULL. */
   void (*carry)(bsm_engine *engine, bsm_chain *chain, bsm_parcel *parcel);
   /* Says what is wrong with the kept draws, which follows "because"; or gives NULL. Or NULL. */
@@ -28,11 +29,16 @@ typedef struct {
   bsm_modes *modes; /* NULL if the density does not suit a search, or they have gone stale */
 } bsm_survey;
 
+bsm_engine *bsm_sampler_engine(const bsm_sampler *sampler);
+
 /* Independent draws: by one sweep if the plan is closed, and else by `restore`. */
 bsm_engine *bsm_exact_new(const bsm_survey *survey);
 
 /* NULL, with the reason, if no good proposal is found. `effort` scales the warm-up. */
 bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char **reason);
+
+/* What such an engine proposes from. */
+const bsm_proposal *bsm_independence_proposal(const bsm_engine *engine);
 
 typedef enum { BSM_HMC, BSM_NUTS, BSM_CAREFUL_NUTS, BSM_WALK, BSM_SLICE } bsm_kernel;
 

@@ -329,3 +329,8 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
       (int)(100 * self->efficiency));
   return &self->engine;
 }
+
+const bsm_proposal *bsm_independence_proposal(const bsm_engine *engine)
+{
+  return ((const Independence *)engine)->proposal;
+}

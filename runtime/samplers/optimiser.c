@@ -46,6 +46,11 @@ bsm_optimiser *bsm_optimiser_new(const bsm_density *density)
   return optimiser;
 }
 
+const double *bsm_optimiser_variances(const bsm_optimiser *optimiser)
+{
+  return optimiser->variances;
+}
+
 void bsm_optimiser_factor(const bsm_optimiser *optimiser, double *factor)
 {
   const bsm_int size = optimiser->density->size;

@@ -27,6 +27,8 @@ typedef struct {
 void bsm_optimise(bsm_optimiser *optimiser, bsm_chain *chain, bsm_climb climb, bsm_point *point);
 /* What the last climb made of the covariance, as a Cholesky factor. */
 void bsm_optimiser_factor(const bsm_optimiser *optimiser, double *factor);
+/* After a climb with no factor, each coordinate's variance given the others. */
+const double *bsm_optimiser_variances(const bsm_optimiser *optimiser);
 
 /* Moves an evaluated point along a direction, trying the whole step first. False if it finds
  * nothing higher. `trial` is scratch. */

@@ -1,6 +1,7 @@
 /* Takes the candidates in turn, and keeps the record of what became of each. */
 #include "samplers/sampler.h"
 
+#include "questions/engines.h"
 #include "samplers/candidates.h"
 #include "samplers/propriety.h"
 
@@ -36,6 +37,8 @@ static void set_up(bsm_context *context, void *argument)
   const bool forced = settings->method != BSM_METHOD_AUTO && settings->method != BSM_METHOD_GIBBS;
   if (forced && density->size == 0)
     density = bsm_density_new(crew, crew->plan->general);
+  else if (settings->method == BSM_METHOD_QUADRATURE)
+    density = bsm_quadrature_density(density);
   sampler->survey = (bsm_survey){settings, density, bsm_starts_new(density), NULL};
   sampler->candidates = bsm_candidates_rank(density, settings->method);
   sampler->divergences = BSM_NEW(context, bsm_int, settings->chains);
@@ -79,6 +82,17 @@ bsm_draw bsm_sampler_advance(bsm_sampler *sampler, int chain)
   if (draw.divergent)
     sampler->divergences[chain]++;
   return draw;
+}
+
+void bsm_sampler_step(bsm_sampler *sampler)
+{
+  if (sampler->engine->step)
+    sampler->engine->step(sampler->engine);
+}
+
+bsm_engine *bsm_sampler_engine(const bsm_sampler *sampler)
+{
+  return sampler->engine;
 }
 
 State *bsm_sampler_state(bsm_sampler *sampler, int chain)
@@ -126,6 +140,8 @@ static const char *name_of(const bsm_candidate *candidate)
   case BSM_REFITTED_PROPOSALS: return "refitted proposals";
   case BSM_GIBBS: return "the Gibbs sweep";
   case BSM_JOINT: return candidate->kernel == BSM_CAREFUL_NUTS ? "small steps" : "the joint move";
+  case BSM_FORWARD_DRAWS: return "forward draws";
+  case BSM_REJECTION: return "an envelope";
   default: return "exact draws";
   }
 }
@@ -168,7 +184,15 @@ static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candid
   bsm_survey *survey = &sampler->survey;
   if (candidate->kind == BSM_EXACT_DRAWS)
     return bsm_exact_new(survey);
+  if (candidate->kind == BSM_FORWARD_DRAWS)
+    return bsm_forward_new(survey, reason);
   find_modes(sampler);
+  if (candidate->kind == BSM_ENSEMBLE)
+    return bsm_ensemble_new(survey);
+  if (candidate->kind == BSM_QUADRATURE)
+    return bsm_quadrature_new(survey);
+  if (candidate->kind == BSM_REJECTION)
+    return bsm_rejection_new(survey, sampler->engine);
   if (candidate->kind == BSM_GIBBS)
     return bsm_gibbs_new(survey, candidate->kernel, reason);
   if (candidate->kind == BSM_JOINT)
@@ -197,7 +221,7 @@ static void warm_up(bsm_context *context, void *argument)
   bsm_sampler *sampler = argument;
   const bsm_candidates *candidates = &sampler->candidates;
   const char *reason = "no way of sampling is left";
-  for (sampler->engine = NULL; sampler->current < candidates->count; sampler->current++) {
+  for (; sampler->current < candidates->count; sampler->current++) {
     const bsm_candidate *candidate = &candidates->list[sampler->current];
     /* A refit is for a proposal that passed in warm-up, and failed afterwards. */
     if (candidate->kind == BSM_REFITTED_PROPOSALS && sampler->attempt == 0)
@@ -209,7 +233,7 @@ static void warm_up(bsm_context *context, void *argument)
   }
   if (bsm_crew_interrupted(sampler->crew))
     return;
-  if (!sampler->engine)
+  if (sampler->current >= candidates->count)
     bsm_fail(context, "%s", sampler->distrust ? sampler->distrust : reason);
   sampler->chain_size = carry_chain(sampler, 0, (bsm_parcel){0});
   check_propriety(sampler);

@@ -21,6 +21,9 @@ typedef enum {
   BSM_METHOD_METROPOLIS,
   BSM_METHOD_SLICE,
   BSM_METHOD_NUTS,
+  BSM_METHOD_ENSEMBLE, /* each chain is a walker */
+  BSM_METHOD_QUADRATURE,
+  BSM_METHOD_REJECTION,
 } bsm_method;
 
 /* What these point to must outlive the sampler. */
@@ -36,6 +39,7 @@ typedef struct {
    * or a prediction; or NULL for all. The others may be stale. */
   const double *wanted;
   const volatile sig_atomic_t *interrupt; /* warm-up ends early once it is set; or NULL */
+  bsm_words proposal;                     /* for rejection, as --proposal gives them */
 } bsm_sampler_settings;
 
 enum { BSM_SAMPLER_STREAMS = 1 << 30 };
@@ -69,6 +73,9 @@ typedef struct {
 /* Moves one chain on by one kept draw, and leaves the unknowns and imputed data in its State.
  * Different chains may be advanced at once; it does not use the pool. */
 bsm_draw bsm_sampler_advance(bsm_sampler *sampler, int chain);
+/* The walkers of an ensemble move together: call this before each round of `advance`. It uses the
+ * pool, and does nothing for other methods. */
+void bsm_sampler_step(bsm_sampler *sampler);
 /* The caller may run `forward` on it between draws, for named values and predictions. */
 State *bsm_sampler_state(bsm_sampler *sampler, int chain);
 
