@@ -23,6 +23,16 @@ static bool has_update_of_kind(const bsm_plan *plan, bsm_int kind)
   return false;
 }
 
+static bool draws_reals_exactly(const bsm_crew *crew)
+{
+  for (const bsm_update *update = crew->plan->updates;
+       update < crew->plan->updates + crew->plan->update_count; update++)
+    for (bsm_int k = 0; k < update->variable_count; k++)
+      if (update->kind != BSM_EXACT && !bsm_is_discrete(crew, update->variables[k]))
+        return false;
+  return true;
+}
+
 static void add_sweeps(bsm_candidates *candidates, const bsm_plan *plan)
 {
   add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, 0});
@@ -34,18 +44,21 @@ static void rank_automatically(bsm_candidates *candidates, const bsm_density *de
 {
   const bsm_crew *crew = density->crew;
   const bool proposable = density->size <= MOST_PROPOSED && density->leftover_count == 0;
-  const bool exact_sweep = crew->plain && !has_update_of_kind(crew->plan, BSM_COUPLED) &&
-                           !has_update_of_kind(crew->plan, BSM_ELEMENTWISE);
+  /* With few coordinates, the joint move is as cheap as a sweep and has shed its correlations;
+   * but no one metric suits all the modes of a mixture, or all the values of discrete unknowns. */
+  const bool awkward = density->size > MOST_PROPOSED || crew->plan->mixture_count > 0 ||
+                       (density->leftover_count > 0 && density->size > 0);
   if (proposable) {
     add(candidates, (bsm_candidate){.kind = BSM_PROPOSALS, .least_yield = proposal_yield});
     if (density->size <= MOST_REFITTED)
       add(candidates,
           (bsm_candidate){.kind = BSM_REFITTED_PROPOSALS, .least_yield = proposal_yield});
   }
-  /* With few coordinates, the joint move is as cheap as a sweep and has shed its correlations. */
-  if (exact_sweep && (density->size > MOST_PROPOSED || crew->plan->mixture_count > 0))
-    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, gibbs_yield});
-  add(candidates, (bsm_candidate){BSM_JOINT, BSM_HMC, density->size > 0 ? hmc_yield : nuts_yield});
+  /* Discrete leftovers slow every candidate alike. */
+  const bool whole = density->leftover_count == 0;
+  if (awkward && crew->plain && draws_reals_exactly(crew))
+    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, whole ? gibbs_yield : nuts_yield});
+  add(candidates, (bsm_candidate){BSM_JOINT, BSM_HMC, whole ? hmc_yield : nuts_yield});
   if (density->size > 0)
     add(candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, nuts_yield});
   if (crew->plain)

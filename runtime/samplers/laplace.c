@@ -4,13 +4,14 @@
 
 #include "math/dense.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { MOST_PASSES = 12, MOST_PROBES = 16 };
 /* A probe aims to span a third of an sd, so that a kink or rounding does not mislead it. */
 static const double aimed_bend = 0.1;
 static const double close_gain = 0.02;
-static const double flattest_ratio = 1e-12, widest_sd = 1e100;
+static const double finest_ratio = 1e-12, wide_sd = 1e8, widest_sd = 1e100;
 
 struct bsm_laplace {
   const bsm_density *density;
@@ -188,30 +189,41 @@ static double climb(bsm_laplace *laplace)
   return mode->peak.log_density - start;
 }
 
-static bool is_flat(bsm_int size, const double *factor)
+typedef enum { SOUND, FLAT, PINCHED } Shape;
+
+/* Whether some direction is too wide beside the others for doubles to resolve, or too narrow. */
+static Shape judge_shape(bsm_int size, const bsm_mode *mode)
 {
+  Shape shape = SOUND;
   for (bsm_int i = 0; i < size; i++) {
-    const double *row = factor + i * size;
+    const double *row = mode->factor + i * size;
     const double sd = sqrt(bsm_dot(i + 1, row, row));
-    if (!(sd < widest_sd && row[i] > flattest_ratio * sd))
-      return true;
+    if (!(sd < widest_sd) || (row[i] < finest_ratio * sd && sd > wide_sd))
+      return FLAT;
+    if (row[i] < finest_ratio * sd || row[i] < 100 * DBL_EPSILON * fabs(mode->peak.x[i]))
+      shape = PINCHED;
   }
-  return false;
+  return shape;
 }
 
 void bsm_laplace_fit(bsm_laplace *laplace, bsm_mode *mode)
 {
   const bsm_int size = laplace->density->size;
   laplace->mode = mode;
-  mode->converged = mode->flat = false;
-  for (bsm_int pass = 0; pass < MOST_PASSES && !mode->converged && !mode->flat; pass++) {
+  mode->converged = false;
+  Shape shape = SOUND;
+  for (bsm_int pass = 0; pass < MOST_PASSES && !mode->converged && shape == SOUND; pass++) {
     measure_curvature(laplace);
     const double least = absorb_curvature(laplace);
     if (isnan(least) || bsm_crew_interrupted(laplace->density->crew))
       break;
     mode->converged = climb(laplace) < close_gain * (double)(1 + pass) && least > 0.02;
-    mode->flat = is_flat(size, mode->factor);
+    shape = judge_shape(size, mode);
   }
+  mode->flat = shape == FLAT;
+  mode->converged &= shape == SOUND;
   mode->log_volume = bsm_factor_log_volume(size, mode->factor);
   mode->log_mass = mode->peak.log_density + mode->log_volume + 0.5 * log(2 * M_PI) * (double)size;
+  if (shape == PINCHED || isnan(mode->log_mass))
+    mode->log_mass = -INFINITY;
 }

@@ -4,16 +4,24 @@
 
 #include "samplers/optimiser.h"
 
+#include <math.h>
+
 enum { BSM_LAPLACE_SIZE = 64 }; /* the most coordinates that are worth a dense curvature */
 
 typedef struct {
   bsm_point peak;
   double *factor;    /* the lower Cholesky factor of the covariance */
   double log_volume; /* its log determinant */
-  double log_mass;   /* the approximation's log integral */
+  double log_mass;   /* the approximation's log integral; -inf in the neck of a funnel */
   bool converged;    /* the peak is a proper maximum, and was reached */
   bool flat;         /* in some direction the density never falls */
 } bsm_mode;
+
+/* Whether the approximation is worth starting from. */
+static inline bool bsm_mode_is_usable(const bsm_mode *mode)
+{
+  return !mode->flat && isfinite(mode->log_mass);
+}
 
 typedef struct bsm_laplace bsm_laplace;
 

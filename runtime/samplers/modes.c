@@ -151,16 +151,18 @@ static const bsm_mode *heaviest(const Search *search)
 
 static bool has_mass(const Search *search, const bsm_mode *peak)
 {
-  return peak->log_mass >= heaviest(search)->log_mass - negligible_log_mass;
+  return isfinite(peak->log_mass) &&
+         peak->log_mass >= heaviest(search)->log_mass - negligible_log_mass;
 }
 
 static void add_peak(Search *search, const bsm_point *point, const bsm_optimiser *climber)
 {
   const bsm_mode *best = heaviest(search);
   const double margin = negligible_log_mass + 15 + 3 * (double)search->size;
-  const bool low = search->peak_count > 0 && point->log_density < best->peak.log_density - margin;
+  const bool low = search->peak_count > 0 && isfinite(best->log_mass) &&
+                   point->log_density < best->peak.log_density - margin;
   if (search->peak_count >= (low ? BSM_MOST_MODES : MOST_PEAKS)) {
-    search->full |= !low;
+    search->full |= !low && isfinite(best->log_mass);
     return;
   }
   bsm_mode peak = bsm_mode_new(search->density);

@@ -1,11 +1,12 @@
 /* Follows rays out from a draw, along the differences between draws. Where the mass is finite,
- * the density cannot stay as high a million times further out. */
+ * the density must in the end fall faster than one over the distance. */
 #include "samplers/propriety.h"
 
+#include <fenv.h>
 #include <math.h>
 
-enum { MOST_DRAWS = 50, MOST_SINGLE_RAYS = 32 };
-static const double slack = 2;
+enum { MOST_DRAWS = 50, MOST_SINGLE_RAYS = 32, DECADES = 6, BISECTIONS = 24 };
+static const double slack = 0.05, conclusive_fall = 200;
 
 static bool is_suspect(const bsm_crew *crew, bsm_int variable)
 {
@@ -28,24 +29,59 @@ typedef struct {
   double log_density;
 } Rays;
 
-/* Along the difference in `count` coordinates from the first, either way. */
+/* Along the difference in `count` coordinates from the first. */
+typedef struct {
+  const Rays *rays;
+  bsm_int first, count;
+  double sign;
+} Ray;
+
+static double look(Ray ray, double distance)
+{
+  const Rays *rays = ray.rays;
+  bsm_copy(rays->density->size, rays->origin, rays->x);
+  for (bsm_int j = ray.first; j < ray.first + ray.count; j++)
+    rays->x[j] += ray.sign * distance * (rays->other[j] - rays->origin[j]);
+  return bsm_density_at(rays->density, rays->chain, rays->x, NULL);
+}
+
+/* A flat prior on a logarithm ends where its exponential leaves the range of a double. That makes
+ * the mass finite, and the draws look sound. */
+static bool runs_into_overflow(Ray ray, double near, double far, double log_density)
+{
+  for (bsm_int k = 0; k < BISECTIONS; k++) {
+    const double middle = (near + far) / 2, there = look(ray, middle);
+    if (isfinite(there) && there < log_density - log(10) - slack)
+      return false;
+    *(isfinite(there) ? &near : &far) = middle;
+  }
+  feclearexcept(FE_OVERFLOW | FE_UNDERFLOW);
+  look(ray, near);
+  look(ray, far);
+  return fetestexcept(FE_OVERFLOW | FE_UNDERFLOW) != 0;
+}
+
+static bool has_endless_mass(Ray ray)
+{
+  double near = 0, log_density = ray.rays->log_density, fall = 0;
+  for (bsm_int decade = 1; decade <= DECADES; decade++) {
+    const double far = pow(10, (double)decade), there = look(ray, far);
+    if (!isfinite(there))
+      return runs_into_overflow(ray, near, far, log_density);
+    if (there < ray.rays->log_density - conclusive_fall)
+      return false;
+    fall = log_density - there;
+    log_density = there;
+    near = far;
+  }
+  return fall < log(10) + slack;
+}
+
 static bool stays_high(const Rays *rays, bsm_int first, bsm_int count)
 {
-  static const double distances[] = {1e3, 1e6};
-  for (int sign = -1; sign <= 1; sign += 2) {
-    bool high = true, moved = false;
-    for (size_t k = 0; k < sizeof distances / sizeof *distances && high; k++) {
-      bsm_copy(rays->density->size, rays->origin, rays->x);
-      for (bsm_int j = first; j < first + count; j++) {
-        rays->x[j] += sign * distances[k] * (rays->other[j] - rays->origin[j]);
-        moved |= rays->x[j] != rays->origin[j];
-      }
-      high = bsm_density_at(rays->density, rays->chain, rays->x, NULL) > rays->log_density - slack;
-    }
-    if (high && moved)
-      return true;
-  }
-  return false;
+  return memcmp(rays->origin + first, rays->other + first, sizeof(double) * (size_t)count) != 0 &&
+         (has_endless_mass((Ray){rays, first, count, -1}) ||
+          has_endless_mass((Ray){rays, first, count, 1}));
 }
 
 static bool part_stays_high(const Rays *rays, const bsm_part *part)

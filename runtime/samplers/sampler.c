@@ -197,8 +197,9 @@ static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candid
     return bsm_gibbs_new(survey, candidate->kernel, reason);
   if (candidate->kind == BSM_JOINT)
     return bsm_joint_new(survey, sampler->distrust ? BSM_WALK : candidate->kernel, reason);
-  *reason = survey->modes->crowded ? "there are too many modes" : "the mode has no curvature";
-  if (survey->modes->crowded || survey->modes->list->flat)
+  *reason =
+      survey->modes->crowded ? "there are too many modes" : "the mode has no finite curvature";
+  if (survey->modes->crowded || !bsm_mode_is_usable(survey->modes->list))
     return NULL;
   return bsm_independence_new(survey, candidate->kind == BSM_PROPOSALS ? 1 : 4, reason);
 }

@@ -5,12 +5,14 @@
 #include "samplers/propriety.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
   NEAR_ATTEMPTS = 96,
   FEWEST_ATTEMPTS = 200,
   MOST_ATTEMPTS = 20000,
   MENDING_PERIOD = 16,
+  MENDING_SWEEPS = 20,
   EXPLANATIONS = 100,
 };
 static const double search_cost = 2e9;
@@ -69,6 +71,16 @@ static double draw_reach(bsm_rng *rng, bsm_int attempt, bool bounded)
   return pow(10, decades * bsm_rng_uniform(rng) - 1);
 }
 
+static int ascending(const void *a, const void *b)
+{
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static int descending(const void *a, const void *b)
+{
+  return ascending(b, a);
+}
+
 static void blend_part(const bsm_crew *crew, const bsm_part *part, bsm_int attempt, bsm_rng *rng,
                        double *x)
 {
@@ -82,6 +94,10 @@ static void blend_part(const bsm_crew *crew, const bsm_part *part, bsm_int attem
   for (bsm_int j = part->first; j < part->first + part->count; j++)
     if (near_zero || !(fabs(x[j]) < (bounded && turn != 0 ? wildest_raw : 1e150)))
       x[j] = reach * (2 * bsm_rng_uniform(rng) - 1);
+  /* A long chain of inequalities is never met by chance. */
+  if (crew->model->has_require && part->count > 1 && bsm_rng_uniform(rng) < 0.5)
+    qsort(x + part->first, (size_t)part->count, sizeof *x,
+          bsm_rng_uniform(rng) < 0.7 ? ascending : descending);
 }
 
 static void propose(const bsm_starts *starts, bsm_chain *chain, bsm_int attempt, bool whole,
@@ -151,13 +167,13 @@ static bool all_within(const bsm_crew *crew, const bsm_chain *chain)
 static void mend(const bsm_crew *crew, bsm_chain *chain, bsm_int attempt)
 {
   const bsm_int count = crew->plan->update_count;
-  for (bsm_int k = 0; k < count && all_within(crew, chain); k++) {
+  for (bsm_int k = 0; k < MENDING_SWEEPS * count && all_within(crew, chain); k++) {
     const bsm_update *update = &crew->plan->updates[(attempt / MENDING_PERIOD + k) % count];
     if (isfinite(bsm_chain_log_joint(crew, chain)))
       return;
     if (update->kind == BSM_EXACT)
       update->draw(crew->data, chain->state, &chain->rng);
-    else if (update->kind == BSM_ELEMENTWISE)
+    else if (update->kind == BSM_ELEMENTWISE && k < count)
       bsm_elementwise_mend(crew, update, chain);
   }
 }

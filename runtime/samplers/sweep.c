@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-enum { FEW_DISCRETE = 64 };
+/* Each move of a few discrete elements scores the whole model, so these bound their number. */
+enum { FEW_DISCRETE = 16, FEW_CONSTRAINED = 64 };
 
 bsm_draw bsm_sweep_step(const bsm_sweep *sweep, bsm_chain *chain, const bsm_phase *phase)
 {
@@ -103,6 +104,11 @@ static Choice choose(const bsm_crew *crew, const bsm_int *variables, bsm_int cou
   return choice;
 }
 
+static bool are_few(const bsm_crew *crew, Choice choice)
+{
+  return choice.elements <= (crew->model->has_require ? FEW_CONSTRAINED : FEW_DISCRETE);
+}
+
 static void add_discrete(bsm_sweep *sweep, Choice choice, const bsm_density *density, bool singly)
 {
   if (choice.count > 0)
@@ -170,7 +176,8 @@ static bsm_int count_modes(const bsm_survey *survey)
 /* With few modes, the jumps have found all the relabellings that have mass. */
 static bool needs_exchanges(const bsm_survey *survey, const bsm_mixture *mixture)
 {
-  return (!survey->modes || survey->modes->crowded) &&
+  const bsm_modes *modes = survey->modes;
+  return (!modes || modes->crowded || !bsm_mode_is_usable(modes->list)) &&
          bsm_labels_count(survey->density->crew, mixture) > 1;
 }
 
@@ -216,7 +223,7 @@ static void add_leftovers(bsm_sweep *sweep, const bsm_density *density, bsm_kern
 {
   const bsm_crew *crew = sweep->crew;
   const Choice discrete = choose(crew, density->leftovers, density->leftover_count, true);
-  const bool few = discrete.elements <= FEW_DISCRETE;
+  const bool few = are_few(crew, discrete);
   /* Judged by the target, they move free of all that it has integrated out. */
   if (few)
     add_discrete(sweep, discrete, density, true);
@@ -245,7 +252,7 @@ bsm_engine *bsm_joint_new(bsm_survey *survey, bsm_kernel kernel, const char **re
     sweep->has_block = true;
     sweep->lone_block = sweep->move_count == 0;
     sweep->hamiltonian = sweep->lone_block && kernel != BSM_WALK && kernel != BSM_SLICE;
-    const bsm_block_options options = {kernel, mode && mode->converged && !mode->flat ? mode : NULL,
+    const bsm_block_options options = {kernel, mode && mode->converged ? mode : NULL,
                                        sweep->lone_block, .standardises = !mode};
     add_move(sweep, bsm_block_new(density, options), NULL, 0);
   }
@@ -258,7 +265,7 @@ bsm_engine *bsm_gibbs_new(bsm_survey *survey, bsm_kernel kernel, const char **re
   bsm_sweep *sweep = new_sweep(survey, "gibbs");
   add_updates(sweep, crew->sampled, crew->sampled_count, kernel);
   const Choice discrete = choose(crew, crew->sampled, crew->sampled_count, true);
-  if (discrete.elements > 1 && discrete.elements <= FEW_DISCRETE)
+  if (discrete.elements > 1 && are_few(crew, discrete))
     add_discrete(sweep, discrete, NULL, false);
   add_mode_moves(sweep, survey);
   return finish(sweep, survey, reason);

@@ -7,6 +7,8 @@
 enum {
   MOST_GAUGES = 33,
   PLACING_TRIES = 8,
+  SHORT_CLIMB = 16, /* evaluations */
+  LONG_CLIMB = 100,
   FIRST_LENGTH = 8,
   BLOCK_LENGTH = 64, /* the least last window from which a metric is fitted */
   GIBBS_LENGTH = 32,
@@ -50,8 +52,10 @@ static void climb(void *shared, bsm_chain *chain)
   const WarmUp *w = shared;
   const bsm_density *density = w->survey->density;
   bsm_point *point = &w->points[chain->index];
-  /* Draws lie size / 2 below the mode, and the mode of a hierarchy may be no place to start. */
-  const bsm_climb climb = {NULL, 0.05 + 0.02 * (double)density->size, 100};
+  /* Draws lie size / 2 below the mode, and a long climb leads a hierarchy into the neck of its
+   * funnel, from which a chain is slow to return. */
+  const bsm_climb climb = {NULL, 0.05 + 0.02 * (double)density->size,
+                           density->target->log_concave ? LONG_CLIMB : SHORT_CLIMB};
   bsm_optimise(w->optimisers[chain->index], chain, climb, point);
   bsm_density_write(density, chain, point->x);
   bsm_density_restore(density, chain);
@@ -78,8 +82,8 @@ static void place_chains(WarmUp *w)
   const bsm_survey *survey = w->survey;
   const bsm_crew *crew = w->sweep->crew;
   const bool given = bsm_starts_are_given(survey->starts);
-  const bool at_modes = !given && survey->modes && !survey->modes->list->flat;
-  const bool climbs = !given && !at_modes && survey->density->size > 0;
+  const bool at_modes = !given && survey->modes && bsm_mode_is_usable(survey->modes->list);
+  const bool climbs = !given && !at_modes && survey->density->size > 0 && w->sweep->has_block;
   w->points = BSM_NEW(crew->context, bsm_point, crew->count);
   w->optimisers = BSM_NEW(crew->context, bsm_optimiser *, crew->count);
   for (bsm_int c = 0; c < crew->count; c++) {

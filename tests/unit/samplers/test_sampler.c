@@ -84,6 +84,15 @@ static double endless_plateau(bsm_int size, const double *x, double *gradient)
   return x[0] > 0 ? -log1p(exp(-x[0])) : x[0] - log1p(exp(x[0]));
 }
 
+/* Flat in the logarithm of a scale, until the scale underflows. */
+static double vanishing_scale(bsm_int size, const double *x, double *gradient)
+{
+  (void)size;
+  const double scale = exp(x[0]);
+  gradient[0] = -scale;
+  return scale > 0 ? -scale : NAN;
+}
+
 static double impossible(bsm_int size, const double *x, double *gradient)
 {
   return skewed(size, x, gradient) - INFINITY;
@@ -256,7 +265,7 @@ END_TEST
 
 START_TEST(distrusts_infinite_mass)
 {
-  const toy toys[] = {{2, endless_ridge, 0}, {1, endless_plateau, 0}};
+  const toy toys[] = {{2, endless_ridge, 0}, {1, endless_plateau, 0}, {1, vanishing_scale, 0}};
   Run run;
   ck_assert_int_eq(start(&run, toys[_i], BSM_METHOD_AUTO, NULL), BSM_GO_ON);
   ck_assert_int_eq(review(&run), BSM_UNTRUSTED);
@@ -304,7 +313,7 @@ Suite *test_suite(void)
   tcase_add_loop_test(tests, draws_the_same_on_threads_and_after_loading, 0, METHODS);
   tcase_add_test(tests, takes_many_coordinates_by_trajectories);
   tcase_add_test(tests, accepts_a_posterior_with_no_mean);
-  tcase_add_loop_test(tests, distrusts_infinite_mass, 0, 2);
+  tcase_add_loop_test(tests, distrusts_infinite_mass, 0, 3);
   tcase_add_loop_test(tests, says_what_is_impossible, 0, METHODS);
   tcase_add_test(tests, tries_each_candidate_before_giving_up);
   suite_add_tcase(suite, tests);
