@@ -142,7 +142,7 @@ class Reports(Runs):
 
     def test_true_values(self) -> None:
         self.sample("m[k] ~ Normal(k, 1) for k in 0..2", {})
-        (self.folder / "t.json").write_text('{"seed": 1, "truth": {"m[1]": 1.5, "m[2]": 2}}')
+        (self.folder / "t.json").write_text('{"seed": 1, "values": {"m[1]": 1.5, "m[2]": 2}}')
         for truth, count in [("t.json", 2), ("m=[0,1,2]", 3), ("m[0]=0", 1)]:
             marks = paths(self.plot("intervals", "--truth", truth), "truth")
             self.assertEqual(len(marks) - 1, count)

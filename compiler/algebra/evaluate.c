@@ -9,6 +9,12 @@
 #include "bsm_linear.h"
 #include "bsm_math.h"
 
+/* A reduction of frozen data, at one value of its only free index. */
+typedef struct {
+  double key, value;
+  int64_t time;
+} Total;
+
 /* Values are dated by a clock that ticks whenever an index is set or a call begins. */
 typedef struct {
   double value;
@@ -16,6 +22,7 @@ typedef struct {
   int64_t rows;
   int64_t time;
   bool recorded;
+  Total *totals; /* an stb_ds map */
 } Memo;
 
 typedef struct {
@@ -30,8 +37,8 @@ struct Environment {
   Memo **memos;
   int64_t clock, call_time;
   int64_t work;
-  int64_t frozen_time; /* or 0 */
-  bool recorded;       /* under an OP_RECORDED */
+  int64_t data_time, state_time; /* when they were frozen, or 0 */
+  bool recorded;                 /* under an OP_RECORDED */
   bsm_rng *rng;
   const char *fault;
 };
@@ -111,7 +118,12 @@ int64_t environment_work(const Environment *environment)
 
 void environment_freeze(Environment *environment)
 {
-  environment->frozen_time = ++environment->clock;
+  environment->data_time = environment->state_time = ++environment->clock;
+}
+
+void environment_freeze_state(Environment *environment)
+{
+  environment->state_time = ++environment->clock;
 }
 
 Array *environment_bind(Environment *environment, const Variable *variable, double *values)
@@ -423,14 +435,31 @@ static void fill_marked(Environment *environment, const Expr *e, Memo *memo)
 
 static bool is_current(const Environment *environment, const Expr *e, const Memo *memo)
 {
-  const bool lasts = environment->frozen_time && !e->random;
-  if (memo->time < (lasts ? environment->frozen_time : environment->call_time) ||
+  const int64_t frozen = e->random   ? 0
+                         : e->varies ? environment->state_time
+                                     : environment->data_time;
+  if (memo->time < (frozen ? frozen : environment->call_time) ||
       memo->recorded != environment->recorded)
     return false;
   each (index, e->free)
     if (memo->time < place_of(environment, *index).time)
       return false;
   return true;
+}
+
+/* The mean of a column of X is asked for again in every row, after those of the other columns. */
+static double scalar_or_total(Environment *environment, Expr *e, Memo *memo)
+{
+  if (!environment->data_time || e->varies || e->random || environment->recorded ||
+      !expr_is_binder(e) || arrlen(e->free) != 1)
+    return scalar(environment, e);
+  const double key = index_value(environment, e->free[0]);
+  const Total *known = hmgetp_null(memo->totals, key);
+  if (known && known->time == environment->data_time)
+    return known->value;
+  const Total total = {key, scalar(environment, e), environment->data_time};
+  hmputs(memo->totals, total);
+  return total.value;
 }
 
 static Memo *memo_of(Environment *environment, Expr *e)
@@ -451,7 +480,7 @@ static Memo *memo_of(Environment *environment, Expr *e)
   case OP_SOLVE_TRANSPOSED: fill_solution(environment, e, memo); break;
   case OP_HELD:
   case OP_RECORDED: fill_marked(environment, e, memo); break;
-  default: memo->value = scalar(environment, e);
+  default: memo->value = scalar_or_total(environment, e, memo);
   }
   environment->work++;
   memo->time = environment->clock;

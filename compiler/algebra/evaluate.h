@@ -34,6 +34,8 @@ const char *environment_take_fault(Environment *environment);
 /* Promises that no value that has been read will change before the next call of this function, so
  * that what does not depend on an index, such as mean(x), is computed only once until then. */
 void environment_freeze(Environment *environment);
+/* The same again, when nothing in Data has changed since the last call. */
+void environment_freeze_state(Environment *environment);
 
 /* How many nodes have been computed: a measure of time that is the same on every machine. */
 int64_t environment_work(const Environment *environment);

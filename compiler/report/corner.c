@@ -57,7 +57,7 @@ static void draw_pair(const Panel *panel, const Side *across, const Side *up)
   panel_end(panel);
   svg_rectangle(panel->out, "frame", panel->left, panel->top, panel->width, panel->height);
   const double r = sample_correlation(x, y);
-  if (fabs(r) >= 0.2)
+  if (isfinite(r) && fabs(r) >= 0.2)
     svg_text(panel->out, r > 0 ? "" : "end", panel->left + (r > 0 ? 5 : panel->width - 5),
              panel->top + 14, format("r = %s", scale_fixed(r, 2)));
 }

@@ -130,11 +130,16 @@ static Curve drawn_curve(const double *draws, Bins bins, bool whole)
   if (arrlen(draws) < FEWEST_PRIOR_DRAWS || arrlen(sample_sorted(draws)) < arrlen(draws) / 2)
     return (Curve){0};
   const double *shares = bins_shares(bins, draws);
+  Extent heights = EXTENT_EMPTY;
+  each (share, shares)
+    extent_hold(&heights, *share);
+  /* Full bins need little smoothing, and it would flatten a sharp peak. */
+  const double reach = fmin(2.5, 20 / sqrt(heights.hi * (double)arrlen(draws)));
   Curve curve = {0};
   for (int bin = 0; bin < bins.count; bin++) {
     double sum = 0, weights = 0;
     for (int other = 0; other < bins.count; other++) {
-      const double weight = whole ? other == bin : exp(-(other - bin) * (other - bin) / 8.0);
+      const double weight = whole ? other == bin : exp(-pow((other - bin) / reach, 2) / 2);
       sum += weight * shares[other];
       weights += weight;
     }

@@ -46,10 +46,10 @@ static void draw_histogram(Panel panel, const Shown *shown, Bins bins, Curve pri
   panel.top -= 1;
   panel_begin(&panel);
   if (bins.count <= FEW_BINS)
- for (ptrdiff_t k = 0; k < arrlen(prior.x); k++)
- panel_segment(&panel, "prior", prior.x[k] - 0.44, prior.y[k], prior.x[k] + 0.44, prior.y[k]);
- else
- panel_curve(&panel, "prior", prior.x, prior.y);
+    for (ptrdiff_t k = 0; k < arrlen(prior.x); k++)
+      panel_segment(&panel, "prior", prior.x[k] - 0.44, prior.y[k], prior.x[k] + 0.44, prior.y[k]);
+  else
+    panel_curve(&panel, "prior", prior.x, prior.y);
   panel_end(&panel);
 }
 
@@ -77,9 +77,11 @@ Figure *figure_histograms(Report *report)
   const int columns = count == 4 ? 2 : count < 3 ? count : 3;
   const double width = count == 1 ? 600 : (FIGURE_WIDTH - 12.0 - GAP * (columns - 1)) / columns;
   const double height = columns == 1 ? 210 : columns == 2 ? 150 : 112;
-  Bins *bins = NULL;
-  each (shown, report->shown)
-    arrput(bins, bins_over(shown->extent, shown->whole ? 2 * BINS : BINS, shown->whole));
+  Bins *bins = session_alloc((size_t)count * sizeof *bins);
+  for (int k = 0; k < count; k++) {
+    const Shown *shown = &report->shown[k];
+    bins[k] = bins_over(shown->extent, shown->whole ? 2 * BINS : BINS, shown->whole);
+  }
   const Curve *priors = densities_prior(report, bins);
   Figure figure = {"Posterior distributions", .width = count == 1 ? width + 12 : FIGURE_WIDTH};
   int prior_count = 0;

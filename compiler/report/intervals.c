@@ -241,8 +241,9 @@ static const char *caption(const Report *report, const Listing *listing)
   text_add(&text, "%s ",
            listing->only_means ? "The mean of each element; for one that is 0 or 1, that is the "
                                  "probability of 1."
-           : listing->in_order ? "The intervals widen where the data say less."
-                               : "Elements whose intervals overlap widely may well be alike.");
+           : listing->in_order && listing->count > MOST_ROWS
+               ? "The intervals widen where the data say less."
+               : "Elements whose intervals overlap widely may well be alike.");
   if (listing->outcome)
     text_add(&text, "Each is shown against its row's %s. ", listing->outcome->name);
   else if (listing->count > MOST_ROWS && !listing->in_order)

@@ -272,6 +272,8 @@ static void finish(const Board *board, Layout *layout)
 
 void layout_arrange(Layout *layout)
 {
+  if (!layout->nodes)
+    return;
   assign_layers(layout);
   Board board = {.nodes = layout->nodes};
   each (group, layout->groups)

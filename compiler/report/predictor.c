@@ -210,9 +210,10 @@ static bool has_rows(const Search *search, const Variable *variable, const Index
 {
   return variable->role == ROLE_INPUT && !variable->declaration->label_set &&
          variable != search->points->statement->target->variable &&
-         (variable_rank(variable) == 1 || variable_rank(variable) == 2) &&
-         !index->hi->free &&
- (double)environment_array(search->run->environment, variable)->hi[0] >= evaluate(search->run->environment, index->hi) && (variable->axes[0].hi == index->hi || expr_mentions(search->right_side, variable));
+         (variable_rank(variable) == 1 || variable_rank(variable) == 2) && !index->hi->free &&
+         (double)environment_array(search->run->environment, variable)->hi[0] >=
+             evaluate(search->run->environment, index->hi) &&
+         (variable->axes[0].hi == index->hi || expr_mentions(search->right_side, variable));
 }
 
 static bool find_bare_index(Expr *e, void *context)
@@ -232,7 +233,9 @@ static void look_behind(Search *search)
     if (!own && ((*parent)->storage != STORE_STATE || !simulate_is_sequence(*parent)))
       continue;
     each (index, search->points->indices)
-      search->sequence |= (*parent)->axes && evaluate(search->run->environment, (*parent)->axes[0].hi) == evaluate(search->run->environment, (*index)->hi);
+      search->sequence |=
+          (*parent)->axes && evaluate(search->run->environment, (*parent)->axes[0].hi) ==
+                                 evaluate(search->run->environment, (*index)->hi);
     each (definition, own ? NULL : (*parent)->declaration->statements) {
       Variable **further = simulate_parents(*definition);
       each (variable, further)

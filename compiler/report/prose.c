@@ -197,13 +197,14 @@ void prose_updates(Text *out, const Report *report)
   text_add(out, "</p>\n");
   add_lines(out, record->reasons);
   const Plan *plan = plan_model(frame_new(report->run->model));
-  text_add(out, "<p>These are the updates that %s for this model:</p>\n",
-           strcmp(record->version, BSM_VERSION) == 0 ? "the compiler found"
-                                                     : "bsmc " BSM_VERSION
-                                                       ", which did not make this run, finds");
+  if (*plan_outline(plan))
+    text_add(out, "<p>These are the updates that %s for this model:</p>\n",
+             strcmp(record->version, BSM_VERSION) == 0 ? "the compiler found"
+                                                       : "bsmc " BSM_VERSION
+                                                         ", which did not make this run, finds");
   add_lines(out, plan_outline(plan));
   text_add(out,
-           "<details><summary>How each was derived, or why none was</summary>\n"
+           "<details><summary>What the compiler derived, and what it could not</summary>\n"
            "<pre>%s</pre></details>\n",
            markup_escape(format("%.*s", LONGEST_LISTING, plan_explain(plan))));
 }

@@ -68,18 +68,21 @@ static void prepare(Work *work, Trend *trend)
   }
   trend->proportions = true;
   bool censored = false;
+  const size_t size = arrlenu(work->statement->branches) * sizeof(Expr *);
+  work->centres = session_alloc(size);
+  work->trials = session_alloc(size);
   each (branch, work->statement->branches) {
     const char *name = NULL;
     Expr *centre = predictor_centre(branch, &name), *trials = predictor_trials(branch);
-    arrput(work->centres, centre);
-    arrput(work->trials, trials);
+    work->centres[branch - work->statement->branches] = centre;
+    work->trials[branch - work->statement->branches] = trials;
     trend->centre_name = centre ? name : trend->centre_name;
     trend->proportions &=
         trials && !(predictor->direct && expr_mentions(trials, work->dial.value->variable));
     censored |= branch->censored;
   }
   each (index, predictor->direct ? trend->points.indices : NULL)
-    for (ptrdiff_t k = 0; k < arrlen(work->centres); k++) {
+    for (ptrdiff_t k = 0; k < arrlen(work->statement->branches); k++) {
       const Branch *branch = &work->statement->branches[k];
       const Expr *shown = trend->proportions ? branch->draw->args[1] : work->centres[k];
       trend->averaged |= (shown && expr_has_index(shown, *index)) ||

@@ -47,16 +47,11 @@ static void add_value(Report *report, const char *name, const bsm_json *value)
   }
 }
 
-/* Members that name no variable are passed over, or looked into if they are objects. */
 static void add_members(Report *report, const bsm_json *object)
 {
-  for (size_t k = 0; object->type == BSM_JSON_OBJECT && k < object->count; k++) {
-    const bsm_json *member = &object->items[k];
-    if (member->type == BSM_JSON_OBJECT)
-      add_members(report, member);
-    else if (variable_of(report->run, member->key))
-      add_value(report, member->key, member);
-  }
+  for (size_t k = 0; object->type == BSM_JSON_OBJECT && k < object->count; k++)
+    if (variable_of(report->run, object->items[k].key))
+      add_value(report, object->items[k].key, &object->items[k]);
 }
 
 void truth_read(Report *report, const char *argument)
@@ -66,7 +61,9 @@ void truth_read(Report *report, const char *argument)
   if (!equals) {
     const bsm_span file = bsm_read_file(context, argument);
     const ptrdiff_t before = shlen(report->truths);
-    add_members(report, bsm_json_parse(context, argument, file.start, file.end - file.start));
+    const bsm_json *all = bsm_json_parse(context, argument, file.start, file.end - file.start);
+    const bsm_json *values = bsm_json_get(all, "values");
+    add_members(report, values && values->type == BSM_JSON_OBJECT ? values : all);
     if (before == 0 && shlen(report->truths) == 0)
       bsm_fail(context, "--truth: %s gives no variable of the model a value", argument);
     return;

@@ -264,10 +264,14 @@ static bool is_computed(const Binding *binding)
 
 void opened_set_draw(Opened *run, int64_t draw)
 {
-  each (binding, run->bindings)
-    if (binding->array)
-      set_values(run, binding, draw);
-  environment_freeze(run->environment);
+  each (binding, run->bindings) {
+    if (!binding->array)
+      continue;
+    if (binding->array->recorded && (binding->draws || binding->changed))
+      environment_freeze(run->environment);
+    set_values(run, binding, draw);
+  }
+  environment_freeze_state(run->environment);
   each (group, run->model->schedule) {
     const Statement **chosen = NULL;
     each (statement, group->statements)

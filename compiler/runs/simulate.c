@@ -191,6 +191,9 @@ static bool takes_part(const Statement *statement, Variable **variables)
 
 void simulate_variables(Opened *run, Variable **variables)
 {
+  bool imputes = false;
+  each (variable, variables)
+    imputes |= (*variable)->declaration->observed;
   each (group, variables ? run->model->schedule : NULL) {
     const Statement **chosen = NULL;
     each (statement, group->statements)
@@ -198,10 +201,9 @@ void simulate_variables(Opened *run, Variable **variables)
         arrput(chosen, *statement);
         opened_writable(run, (*statement)->target->variable);
       }
-    environment_freeze(run->environment);
     density_run_group(run->environment, group, chosen, run_element, run);
+    (imputes ? environment_freeze : environment_freeze_state)(run->environment);
   }
-  environment_freeze(run->environment);
 }
 
 /* The left side, in any element that it stands for, as a value that reads nothing. */

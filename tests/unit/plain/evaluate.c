@@ -118,6 +118,28 @@ START_TEST(matrices_are_factored_and_solved)
 }
 END_TEST
 
+START_TEST(frozen_data_are_summed_once_for_each_column)
+{
+  Environment *environment = environment_new(NULL);
+  double table[] = {1, 2, 30, 40};
+  Variable *data = bound(environment, 2, 1, 2, table);
+  data->storage = STORE_DATA;
+  Index *i = index_new("i", number(1), number(2)), *k = index_new("k", number(1), number(2));
+  Expr *total = expr_sum(i, expr_ref(data, EXPRS(expr_index(i), expr_index(k))));
+  environment_freeze(environment);
+  for (int round = 0; round < 4; round++) {
+    const int64_t before = environment_work(environment);
+    environment_freeze_state(environment);
+    environment_set_index(environment, k, 1 + round % 2);
+    ck_assert_double_eq(evaluate(environment, total), round % 2 ? 42 : 31);
+    ck_assert_int_eq(environment_work(environment) - before == 1, round >= 2);
+  }
+  table[1] = 3;
+  environment_freeze(environment);
+  ck_assert_double_eq(evaluate(environment, total), 43);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
   TCase *tests = tcase_create("evaluate");
@@ -127,6 +149,7 @@ Suite *test_suite(void)
   tcase_add_test(tests, only_reads_that_happen_can_be_out_of_range);
   tcase_add_test(tests, shared_nodes_are_computed_once_in_each_call);
   tcase_add_test(tests, recorded_values_are_apart_from_imputed_ones);
+  tcase_add_test(tests, frozen_data_are_summed_once_for_each_column);
   tcase_add_test(tests, matrices_are_factored_and_solved);
   Suite *suite = suite_create("evaluate");
   suite_add_tcase(suite, tests);

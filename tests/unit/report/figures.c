@@ -106,8 +106,8 @@ END_TEST
 
 static LayoutGroup box_of(const LayoutNode *node)
 {
-  return (LayoutGroup){0, node->x - node->width / 2, node->y - LAYOUT_NODE_HEIGHT / 2.0, node->width,
-                       LAYOUT_NODE_HEIGHT};
+  return (LayoutGroup){0, node->x - node->width / 2, node->y - LAYOUT_NODE_HEIGHT / 2.0,
+                       node->width, LAYOUT_NODE_HEIGHT};
 }
 
 static bool overlap(LayoutGroup a, LayoutGroup b)
@@ -137,6 +137,7 @@ static Layout random_graph(int seed)
     for (int parent = 0; k > 0 && parent < 2; parent++)
       arrput(layout.edges, ((LayoutEdge){(int)bsm_rng_below(&rng, k), .to = k}));
   }
+  ck_assert_ptr_nonnull(layout.edges);
   const LayoutEdge back = {arrlast(layout.edges).to, .to = arrlast(layout.edges).from};
   arrput(layout.edges, back);
   return layout;
