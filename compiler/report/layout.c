@@ -3,6 +3,7 @@
  * wins. */
 #include "report/layout.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/session.h"
@@ -67,6 +68,7 @@ static void assign_layers(Layout *layout)
 
 static void add_member(Board *board, int block, int node)
 {
+  assert(block < arrlen(board->blocks));
   Block *b = &board->blocks[block];
   const int layer = board->nodes[node].layer;
   b->top = !b->members || layer < b->top ? layer : b->top;
