@@ -305,7 +305,7 @@ static void load(Prediction *p)
   if (sources.files.count == 0)
     bsm_misuse(call->context, "predict needs a saved run: %s predict RUN [DATA...]", call->program);
   const bsm_saved *saved = p->saved = bsm_saved_read(call->context, sources.files.items[0]);
-  if (strcmp(saved->record.model_text, p->model->text) != 0)
+  if (!bsm_record_is_of(&saved->record, p->model))
     bsm_fail(call->context,
              "%s: this is a run of another model, or of this one before it was edited",
              saved->folder);
@@ -364,6 +364,8 @@ static bsm_record record_of(const Prediction *p)
   return (bsm_record){p->model->version,
                       p->model->file,
                       p->model->text,
+                      p->model->includes,
+                      p->model->include_count,
                       .choices = {p->call->options.choices.seed, p->results.chains, 0, p->length,
                                   -1, .method = "predict"},
                       .method = "predict",

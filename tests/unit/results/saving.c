@@ -144,7 +144,7 @@ static void save_as(bsm_context *context, const char *first_name, bsm_int seed)
   const bsm_record record = {"1",
                              "m.bsm",
                              "text\n",
-                             UINT64_MAX,
+                             .data_digest = UINT64_MAX,
                              1,
                              {seed, CHAINS, 400, .warmup = -1, .method = "auto"},
                              "gibbs",
