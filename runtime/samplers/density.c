@@ -176,9 +176,15 @@ double bsm_density_at(const bsm_density *density, bsm_chain *chain, const double
                       double *gradient)
 {
   scatter(density, chain->state, x);
-  const double log_density = density->target->gradient(density->crew->data, chain->state);
+  double log_density = density->target->gradient(density->crew->data, chain->state);
   if (gradient)
     gather(density, chain->state, true, gradient);
+  if (density->tether.precision > 0) {
+    const double offset = x[density->tether.coordinate] - density->tether.centre;
+    log_density -= density->tether.precision * offset * offset / 2;
+    if (gradient)
+      gradient[density->tether.coordinate] -= density->tether.precision * offset;
+  }
   chain->evaluations++;
   return finite_or_impossible(log_density);
 }

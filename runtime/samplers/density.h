@@ -9,6 +9,10 @@
 /* Points are scored a strip at a time. Coordinate j of point p is at j * BSM_STRIP + p. */
 enum { BSM_STRIP = 32 };
 
+/* For the few loops that compilers do not keep in registers by themselves. */
+typedef double bsm_octet __attribute__((vector_size(8 * sizeof(double)), aligned(8), may_alias));
+_Static_assert(BSM_PADDING == 8 && BSM_STRIP == 32, "an octet fits the padding, and four a strip");
+
 /* The coordinates of one variable. */
 typedef struct {
   const bsm_coordinates *fields;
@@ -28,6 +32,11 @@ typedef struct {
   double cost;            /* a rough count of the operations in one gradient */
   struct bsm_mask *masks; /* how to hold the leftovers, for each chain; or NULL */
   double **points;        /* room for a point, for each chain */
+  /* If its precision is not 0, bsm_density_at includes this normal bump of height 1. */
+  struct {
+    bsm_int coordinate;
+    double centre, precision;
+  } tether;
 } bsm_density;
 
 /* Over all the target's coordinates. */

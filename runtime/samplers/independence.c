@@ -4,13 +4,21 @@
 #include "samplers/engine.h"
 #include "samplers/fitter.h"
 #include "samplers/parabolas.h"
+#include "samplers/sections.h"
 #include "samplers/transitions.h"
 
-enum { MOST_ROUNDS = 10, PARABOLA_POINTS = 32, LOCAL_TRIES = 4 };
+enum {
+  MOST_ROUNDS = 10,
+  PARABOLA_POINTS = 32,
+  LOCAL_TRIES = 4,
+  MOST_UNCUT = 8,
+  SECTION_POINTS = 768
+};
 /* In the units of a density's cost: keeping a draw, and each of its elements; making a proposal,
  * and each of its coordinates. */
 enum { DRAW_COST = 1000, ELEMENT_COST = 350, PROPOSAL_COST = 500, COORDINATE_COST = 80 };
-static const double good_efficiency = 0.8;
+static const double good_efficiency = 0.8, uncut_efficiency = 0.75, least_cut_efficiency = 0.35;
+static const double section_flattening = 0.6; /* the outer sections get more than their mass */
 static const double greatest_weight = 1e15;
 /* Local steps begin at stays of this length, and are always tried at those of the second. */
 static const double long_stay = 2, very_long_stay = 16;
@@ -202,6 +210,30 @@ static void restandardise(Independence *self, bsm_modes *modes, bsm_parabolas *p
   self->proposal = bsm_proposal_new(modes);
 }
 
+/* With many coordinates, no affordable sample can place more components, but curvature can. They
+ * serve the tails better than their efficiency shows, and are better left unfitted. */
+static bool try_sections(Independence *self, const bsm_modes *modes, bsm_int count)
+{
+  const bsm_modes *sections = bsm_sections_find(modes);
+  if (!sections)
+    return false;
+  bsm_proposal *proposal = bsm_proposal_new(sections);
+  proposal->df = 2 * proposal->size;
+  for (bsm_int k = 0; k < proposal->count; k++)
+    proposal->components[k].weight = pow(proposal->components[k].weight, section_flattening);
+  bsm_proposal_prepare(proposal);
+  const bsm_int count_before = self->sample->count;
+  bsm_sample_draw(self->sample, proposal, count);
+  const double efficiency = bsm_tally_efficiency(&self->sample->tally);
+  if (efficiency < fmax(least_cut_efficiency, 0.8 * self->efficiency)) {
+    bsm_sample_draw(self->sample, self->proposal, count_before);
+    return false;
+  }
+  self->proposal = proposal;
+  self->efficiency = efficiency;
+  return true;
+}
+
 /* Draws and refits, with more points each time, until a better fit would not repay its cost. */
 static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort)
 {
@@ -211,6 +243,7 @@ static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort)
   bsm_int count = whole_strips((double)effort * fmax(256, 12 * size));
   bsm_parabolas *parabolas = survey->modes->count == 1 ? bsm_parabolas_new(density) : NULL;
   bsm_fitter *fitter = NULL;
+  bool may_cut = survey->modes->count == 1 && density->size > MOST_UNCUT;
   self->proposal = bsm_proposal_new(survey->modes);
   self->sample = bsm_sample_new(density, most);
   for (bsm_int round = 0, full_rounds = 0;; round++) {
@@ -226,6 +259,10 @@ static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort)
       parabolas = NULL;
       continue;
     }
+    if (may_cut && self->efficiency < uncut_efficiency &&
+        try_sections(self, survey->modes, whole_strips(SECTION_POINTS)))
+      return;
+    may_cut = false;
     fitter = fitter ? fitter : bsm_fitter_new(self->proposal, most);
     const double forecast = bsm_fitter_improve(fitter, self->sample, self->proposal);
     count = 3 * count < most ? 3 * count : most;
@@ -313,7 +350,8 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
                    .find_fault = find_fault};
   fit_proposal(self, survey, effort);
   /* With many coordinates, uneven weights mean that worse ones are waiting. */
-  const double least_efficiency = fmin(0.6, 0.05 + 0.025 * (double)self->density->size);
+  const double least_efficiency = fmin(self->proposal->count > 1 ? least_cut_efficiency : 0.6,
+                                       0.05 + 0.025 * (double)self->density->size);
   if (self->efficiency < least_efficiency || bsm_tally_is_heavy(&self->sample->tally) ||
       bsm_crew_interrupted(crew)) {
     *reason = "no proposal fits the posterior well enough";

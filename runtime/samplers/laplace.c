@@ -171,11 +171,9 @@ static double absorb_curvature(bsm_laplace *laplace)
   return laplace->eigenvalues[0];
 }
 
-/* Takes Newton steps with this curvature while they pay, and returns their gain. */
-static double climb(bsm_laplace *laplace)
+double bsm_laplace_climb(bsm_laplace *laplace, bsm_mode *mode)
 {
   const bsm_density *density = laplace->density;
-  bsm_mode *mode = laplace->mode;
   double *whitened = laplace->work, *direction = laplace->work + density->size;
   const double start = mode->peak.log_density;
   for (bsm_int k = 0; k < 4; k++) {
@@ -217,7 +215,8 @@ void bsm_laplace_fit(bsm_laplace *laplace, bsm_mode *mode)
     const double least = absorb_curvature(laplace);
     if (isnan(least) || bsm_crew_interrupted(laplace->density->crew))
       break;
-    mode->converged = climb(laplace) < close_gain * (double)(1 + pass) && least > 0.02;
+    mode->converged =
+        bsm_laplace_climb(laplace, mode) < close_gain * (double)(1 + pass) && least > 0.02;
     shape = judge_shape(size, mode);
   }
   mode->flat = shape == FLAT;

@@ -32,6 +32,9 @@ bsm_mode bsm_mode_new(const bsm_density *density);
  * Newton's method and fills in the rest. It uses the whole crew. */
 void bsm_laplace_fit(bsm_laplace *laplace, bsm_mode *mode);
 
+/* Takes a few Newton steps with the mode's factor as it stands, and returns their gain. */
+double bsm_laplace_climb(bsm_laplace *laplace, bsm_mode *mode);
+
 /* Writes x in the mode's standard units, and returns its squared length. */
 double bsm_mode_whiten(bsm_int size, const bsm_mode *mode, const double *x, double *z);
 void bsm_mode_colour(bsm_int size, const bsm_mode *mode, const double *z, double *x);

@@ -20,6 +20,7 @@ runtime_sources += files(
   'proposal.c',
   'propriety.c',
   'sampler.c',
+  'sections.c',
   'starts.c',
   'sweep.c',
   'transitions.c',

@@ -241,10 +241,9 @@ double bsm_metric_fit(bsm_metric *metric, const bsm_crew *crew, bsm_history hist
 
 /* ---- Applying it ---- */
 
-typedef double Lanes __attribute__((vector_size(sizeof(double) * BSM_PADDING), aligned(8)));
-
 /* Adds multiples of four rows, each of `count` vectors. */
-BSM_INLINE void add_rows(bsm_int count, const Lanes *rows, const double *multiples, Lanes *sums)
+BSM_INLINE void add_rows(bsm_int count, const bsm_octet *rows, const double *multiples,
+                         bsm_octet *sums)
 {
   const double a = multiples[0], b = multiples[1], c = multiples[2], d = multiples[3];
   for (bsm_int j = 0; j < count; j++)
@@ -252,10 +251,10 @@ BSM_INLINE void add_rows(bsm_int count, const Lanes *rows, const double *multipl
         (a * rows[j] + b * rows[count + j]) + (c * rows[2 * count + j] + d * rows[3 * count + j]);
 }
 
-BSM_INLINE void project_rows(bsm_int count, const Lanes *rows, const Lanes *vector,
+BSM_INLINE void project_rows(bsm_int count, const bsm_octet *rows, const bsm_octet *vector,
                              double *products)
 {
-  Lanes sums[4] = {0};
+  bsm_octet sums[4] = {0};
   for (bsm_int j = 0; j < count; j++)
     for (int k = 0; k < 4; k++)
       sums[k] += rows[k * count + j] * vector[j];
@@ -263,20 +262,22 @@ BSM_INLINE void project_rows(bsm_int count, const Lanes *rows, const Lanes *vect
     products[k] = ((sums[k][0] + sums[k][4]) + (sums[k][1] + sums[k][5])) +
                   ((sums[k][2] + sums[k][6]) + (sums[k][3] + sums[k][7]));
 }
-_Static_assert(BSM_PADDING == 8, "project_rows adds the lanes");
 
 BSM_KERNEL static void push(const bsm_metric *metric, double kick, double drift,
                             const bsm_particle *particle)
 {
   const bsm_int count = padded(metric->size) / BSM_PADDING;
+  const double diagonal = bsm_metric_is_dense(metric) ? 0 : 1;
   const bool dense = bsm_metric_is_dense(metric);
-  const Lanes *scales = (const Lanes *)metric->scales, *rows = (const Lanes *)metric->rows;
-  const Lanes *gradient = (const Lanes *)particle->point.gradient;
-  Lanes *momentum = (Lanes *)particle->momentum, *velocity = (Lanes *)particle->velocity;
-  Lanes *x = (Lanes *)particle->point.x;
+  const bsm_octet *scales = (const bsm_octet *)metric->scales,
+                  *rows = (const bsm_octet *)metric->rows;
+  const bsm_octet *gradient = (const bsm_octet *)particle->point.gradient;
+  bsm_octet *momentum = (bsm_octet *)particle->momentum,
+            *velocity = (bsm_octet *)particle->velocity;
+  bsm_octet *x = (bsm_octet *)particle->point.x;
   for (bsm_int j = 0; j < count; j++) {
     momentum[j] += kick * gradient[j];
-    velocity[j] = dense ? (Lanes){0} : scales[j] * scales[j] * momentum[j];
+    velocity[j] = diagonal * scales[j] * scales[j] * momentum[j];
   }
   for (bsm_int k = 0; k < metric->rank; k += 4) {
     double multiples[4];

@@ -94,16 +94,32 @@ void bsm_proposal_prepare(bsm_proposal *proposal)
   }
 }
 
+/* The sum of multiples of a strip's first `count` coordinates. */
+BSM_INLINE void combine(bsm_int count, const double *multiples, const double *strip, double *sums)
+{
+  const bsm_octet *row = (const bsm_octet *)strip;
+  bsm_octet a = {0}, b = {0}, c = {0}, d = {0};
+  for (bsm_int j = 0; j < count; j++, row += 4) {
+    a += multiples[j] * row[0];
+    b += multiples[j] * row[1];
+    c += multiples[j] * row[2];
+    d += multiples[j] * row[3];
+  }
+  bsm_octet *out = (bsm_octet *)sums;
+  out[0] = a;
+  out[1] = b;
+  out[2] = c;
+  out[3] = d;
+}
+
 /* Gives the points that chose this component the value mean + scale * factor * z. */
 BSM_KERNEL static void colour(bsm_int size, const bsm_component *component,
                               const double *restrict scales, const double *restrict z,
                               double *restrict strip)
 {
   for (bsm_int i = 0; i < size; i++) {
-    double sums[BSM_STRIP] = {0};
-    for (bsm_int j = 0; j <= i; j++)
-      for (int p = 0; p < BSM_STRIP; p++)
-        sums[p] += component->factor[i * size + j] * z[j * BSM_STRIP + p];
+    _Alignas(64) double sums[BSM_STRIP];
+    combine(i + 1, component->factor + i * size, z, sums);
     const double mean = component->mean[i];
 #pragma omp simd
     for (int p = 0; p < BSM_STRIP; p++)
@@ -172,15 +188,12 @@ BSM_KERNEL static void find_terms(const bsm_proposal *proposal, const bsm_compon
   double distances[BSM_STRIP] = {0};
   for (bsm_int i = 0; i < size; i++) {
     const double *row = component->factor + i * size;
-    double rest[BSM_STRIP];
-    for (int p = 0; p < BSM_STRIP; p++)
-      rest[p] = strip[i * BSM_STRIP + p] - component->mean[i];
-    for (bsm_int j = 0; j < i; j++)
-      for (int p = 0; p < BSM_STRIP; p++)
-        rest[p] -= row[j] * z[j * BSM_STRIP + p];
-    const double inverse = 1 / row[i];
+    _Alignas(64) double sums[BSM_STRIP];
+    combine(i, row, z, sums);
+    const double mean = component->mean[i], inverse = 1 / row[i];
+#pragma omp simd
     for (int p = 0; p < BSM_STRIP; p++) {
-      const double value = rest[p] * inverse;
+      const double value = (strip[i * BSM_STRIP + p] - mean - sums[p]) * inverse;
       z[i * BSM_STRIP + p] = value;
       distances[p] += value * value;
     }
