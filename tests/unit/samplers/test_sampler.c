@@ -56,6 +56,33 @@ static double two_modes(bsm_int size, const double *x, double *gradient)
   return fmax(narrow, wide);
 }
 
+/* The first is a standard normal, and the rest are normal with that as a quarter of their log sd.
+ */
+static double funnel(bsm_int size, const double *x, double *gradient)
+{
+  const double precision = exp(-x[0] / 2);
+  double log_density = -x[0] * x[0] / 2;
+  gradient[0] = -x[0];
+  for (bsm_int j = 1; j < size; j++) {
+    log_density -= x[0] / 4 + precision * x[j] * x[j] / 2;
+    gradient[0] += (precision * x[j] * x[j] - 1) / 4;
+    gradient[j] = -precision * x[j];
+  }
+  return log_density;
+}
+
+/* Most of the mass is standard normal, but 1 in 500 lies on a thin arm, out to 8 along the first
+ * axis, which warm-up will hardly see. */
+static double with_arm(bsm_int size, const double *x, double *gradient)
+{
+  (void)size;
+  const double body = 0.998 * exp(-(x[0] * x[0] + x[1] * x[1]) / 2);
+  const double arm = 0.002 / 0.4 * exp(-(pow((x[0] - 4) / 2, 2) + pow(x[1] / 0.2, 2)) / 2);
+  gradient[0] = -(body * x[0] + arm * (x[0] - 4) / 4) / (body + arm);
+  gradient[1] = -(body * x[1] + arm * x[1] / 0.04) / (body + arm);
+  return log(body + arm);
+}
+
 static double half_normal(bsm_int size, const double *x, double *gradient)
 {
   (void)size;
@@ -104,13 +131,14 @@ typedef struct {
   bsm_instance *instance;
   bsm_sampler *sampler;
   bsm_error error;
+  int batch_length;
 } Run;
 
 static bsm_verdict start(Run *run, toy description, bsm_method method, bsm_pool *pool)
 {
   const bsm_sampler_settings settings = {
       .method = method, .chains = CHAINS, .seed = 7, .warmup = -1, .ess = 4000, .pool = pool};
-  *run = (Run){.instance = toy_load(description)};
+  *run = (Run){.instance = toy_load(description), .batch_length = BATCH_LENGTH};
   run->sampler = bsm_sampler_create(run->instance, &settings, &run->error);
   ck_assert_msg(run->sampler != NULL, "%s", run->error.text);
   return bsm_sampler_warm_up(run->sampler, &run->error);
@@ -141,8 +169,8 @@ static void expect(const Run *run, double (*statistic)(const double *x), double 
   double sum = 0, squares = 0;
   for (int batch = 0; batch < CHAINS * BATCHES; batch++) {
     double mean = 0;
-    for (int k = 0; k < BATCH_LENGTH; k++)
-      mean += statistic(next(run, batch % CHAINS)) / BATCH_LENGTH;
+    for (int k = 0; k < run->batch_length; k++)
+      mean += statistic(next(run, batch % CHAINS)) / run->batch_length;
     sum += mean;
     squares += mean * mean;
   }
@@ -165,6 +193,16 @@ static double first_is_positive(const double *x)
 static double first_is_far_out(const double *x)
 {
   return x[0] < -4;
+}
+
+static double first_is_on_arm(const double *x)
+{
+  return x[0] > 4;
+}
+
+static double second_squared(const double *x)
+{
+  return x[1] * x[1];
 }
 
 static double smallest_times_largest(const double *x)
@@ -253,6 +291,27 @@ START_TEST(takes_many_coordinates_by_trajectories)
 }
 END_TEST
 
+START_TEST(proposes_across_a_funnel)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){12, funnel, 1}, BSM_METHOD_AUTO, NULL), BSM_GO_ON);
+  ck_assert_str_eq(bsm_sampler_describe(run.sampler).method, "independence");
+  expect(&run, first, 0, 0.02);
+  expect(&run, second_squared, exp(0.125), 0.04);
+  finish(&run);
+}
+END_TEST
+
+START_TEST(gives_a_rare_region_its_mass)
+{
+  Run run;
+  ck_assert_int_eq(start(&run, (toy){2, with_arm, 1}, BSM_METHOD_AUTO, NULL), BSM_GO_ON);
+  run.batch_length = 50000;
+  expect(&run, first_is_on_arm, 0.001 + 0.998 * erfc(4 / M_SQRT2) / 2, 0.0001);
+  finish(&run);
+}
+END_TEST
+
 START_TEST(accepts_a_posterior_with_no_mean)
 {
   Run run;
@@ -312,6 +371,8 @@ Suite *test_suite(void)
   tcase_add_loop_test(tests, stays_within_a_wall, 0, METHODS);
   tcase_add_loop_test(tests, draws_the_same_on_threads_and_after_loading, 0, METHODS);
   tcase_add_test(tests, takes_many_coordinates_by_trajectories);
+  tcase_add_test(tests, proposes_across_a_funnel);
+  tcase_add_test(tests, gives_a_rare_region_its_mass);
   tcase_add_test(tests, accepts_a_posterior_with_no_mean);
   tcase_add_loop_test(tests, distrusts_infinite_mass, 0, 3);
   tcase_add_loop_test(tests, says_what_is_impossible, 0, METHODS);

@@ -79,7 +79,8 @@ static double work(const Data *d, State *s)
 
 bsm_instance *toy_load(toy description)
 {
-  static const bsm_axis axis = {BSM_FIELD(Data, lo), BSM_FIELD(Data, hi), -1, NULL};
+  static const bsm_axis axis = {
+      .lo = BSM_FIELD(Data, lo), .hi = BSM_FIELD(Data, hi), .label_set = -1};
   static bsm_variable variable = {.name = "x",
                                   .rank = 1,
                                   .axes = &axis,
