@@ -5,7 +5,8 @@
 #include "questions/prior.h"
 
 enum { MOST_PROPOSED = 48, MOST_REFITTED = 12, FEWEST_STEPS = 500 };
-static const double proposal_yield = 0.05, gibbs_yield = 0.02, hmc_yield = 0.01, nuts_yield = 0.001;
+static const double proposal_yield = 0.05, gibbs_yield = 0.008, hmc_yield = 0.01,
+                    nuts_yield = 0.001;
 /* The last candidate gets this many steps in each chain, or these operations, to show progress. */
 static const double patient_steps = 200000, patient_cost = 3e10;
 static const double split_rhat = 1.1;
@@ -99,6 +100,11 @@ bsm_candidates bsm_candidates_rank(const bsm_density *density, bsm_method method
         (bsm_candidate){BSM_JOINT, method == BSM_METHOD_SLICE ? BSM_SLICE : BSM_WALK, 0});
   }
   return candidates;
+}
+
+double bsm_cost_of_effective_draw(const bsm_engine *engine, const bsm_progress *progress)
+{
+  return (double)progress->draws * engine->cost / progress->ess;
 }
 
 const char *bsm_candidate_judge(const bsm_candidate *candidate, bool last, const bsm_engine *engine,

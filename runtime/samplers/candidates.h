@@ -30,6 +30,9 @@ typedef struct {
 
 bsm_candidates bsm_candidates_rank(const bsm_density *density, bsm_method method);
 
+/* In one chain's operations. */
+double bsm_cost_of_effective_draw(const bsm_engine *engine, const bsm_progress *progress);
+
 /* Why the chains' mixing condemns the candidate, to follow "because"; or NULL. The `last`
  * candidate is given up only when there is no sign that it will ever converge. */
 const char *bsm_candidate_judge(const bsm_candidate *candidate, bool last, const bsm_engine *engine,

@@ -5,6 +5,8 @@
 #include "samplers/candidates.h"
 #include "samplers/propriety.h"
 
+static const double converging_rhat = 1.2;
+
 struct bsm_sampler {
   bsm_context *context;
   bsm_instance *instance;
@@ -19,6 +21,7 @@ struct bsm_sampler {
   const char *distrust; /* what no other candidate could cure, or NULL */
   const char *fault;    /* what the latest review found, or NULL */
   const bsm_progress *progress;
+  double sweep_cost; /* of an effective draw, if a sweep was given up for being slow; else 0 */
   bsm_int warmup_evaluations;
   bsm_int *divergences; /* for each chain */
   size_t chain_size;
@@ -254,6 +257,23 @@ static bool is_last(const bsm_sampler *sampler)
   return sampler->current + 1 >= sampler->candidates.count;
 }
 
+/* A sweep that was merely slow comes round again as the last candidate, so those in between must
+ * do better than it did. */
+static const char *judge_mixing(bsm_sampler *sampler)
+{
+  const bsm_candidate *candidate = &sampler->candidates.list[sampler->current];
+  const bsm_progress *progress = sampler->progress;
+  const double cost = bsm_cost_of_effective_draw(sampler->engine, progress);
+  const char *fault =
+      bsm_candidate_judge(candidate, is_last(sampler), sampler->engine, &sampler->survey, progress);
+  if (fault && candidate->kind == BSM_GIBBS && progress->rhat < converging_rhat)
+    sampler->sweep_cost = cost;
+  const bool outdone = sampler->sweep_cost > 0 && cost > 2 * sampler->sweep_cost;
+  if (!fault && outdone && !is_last(sampler) && !progress->last)
+    return "it is slower than the Gibbs sweep";
+  return fault;
+}
+
 static void find_fault(bsm_context *context, void *argument)
 {
   (void)context;
@@ -261,9 +281,7 @@ static void find_fault(bsm_context *context, void *argument)
   bsm_engine *engine = sampler->engine;
   sampler->fault = engine->find_fault ? engine->find_fault(engine) : NULL;
   if (!sampler->fault)
-    sampler->fault =
-        bsm_candidate_judge(&sampler->candidates.list[sampler->current], is_last(sampler), engine,
-                            &sampler->survey, sampler->progress);
+    sampler->fault = judge_mixing(sampler);
   if (sampler->fault && !is_last(sampler))
     pass_over(sampler, sampler->fault);
 }

@@ -18,7 +18,9 @@ enum {
   TRYING_LENGTH = 40,
   MOST_THIN = 1000,
 };
-static const double window_budget = 1e11; /* operations */
+/* In one chain, no window follows one that took so many operations, or evaluations. */
+static const double window_cost = 1e11, window_evaluations = 30000;
+static const double hopeful_forecast = 0.4;
 
 /* One number's course through a window, taken from its first value. */
 typedef struct {
@@ -264,7 +266,9 @@ static void run_as_needed(WarmUp *w)
     const bsm_int length = next_length(w);
     const bool settled = run_window(w, BSM_FITTING, length) && !has_risen(w) &&
                          (double)length > (sweep->hamiltonian ? 3 : 8) * find_memory(w);
-    const bool spent = length >= longest || w->step_cost * (double)length > window_budget;
+    const bool spent =
+        length >= longest || w->step_cost * (double)length >
+                                 fmin(window_cost, window_evaluations * w->survey->density->cost);
     ready = length >= shortest && (settled || spent);
   }
   const bsm_int last = sweep->hamiltonian ? 0 : w->phase.length / 2;
@@ -305,7 +309,9 @@ const char *bsm_sweep_warm_up(bsm_sweep *sweep, const bsm_survey *survey)
   const double memory = find_memory(&w);
   const double thin = sweep->hamiltonian ? 1 : fmin(MOST_THIN, fmax(1, floor(memory / 3)));
   sweep->engine.thin = settings->thin > 0 ? settings->thin : (bsm_int)thin;
-  sweep->engine.ess_per_draw = fmin(1, (double)sweep->engine.thin / memory);
+  /* Trajectories are costly, and a hopeful forecast brings the first look at them forward. */
+  sweep->engine.ess_per_draw =
+      fmin(1, fmax(sweep->has_block ? hopeful_forecast : 0, (double)sweep->engine.thin / memory));
   sweep->engine.cost = w.step_cost * (double)sweep->engine.thin;
   const bsm_int broken = find_broken(crew);
   return broken < 0 ? NULL
