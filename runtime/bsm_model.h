@@ -55,6 +55,7 @@ typedef struct {
   bsm_int label_set; /* an input, or -1 */
   const char *name;  /* of the size or set that it runs over, or NULL */
   bsm_int over_rows; /* it has a place for each row of some observed data */
+  bsm_int joint;     /* the elements along it share a vector or matrix distribution */
 } bsm_axis;
 
 /* An unknown, a named value, or observed data. */

@@ -96,7 +96,17 @@ static bool is_proper(const Variable *variable)
   return true;
 }
 
-static Constant describe_axis(const Plain *plain, Variable **inputs, const Axis *axis)
+static bool is_joint_axis(const Variable *variable, ptrdiff_t place)
+{
+  each (statement, variable->declaration->statements)
+    each (index, (*statement)->event)
+      if (expr_has_index((*statement)->target->args[place], *index))
+        return true;
+  return false;
+}
+
+static Constant describe_axis(const Plain *plain, Variable **inputs, const Variable *variable,
+                              const Axis *axis)
 {
   const Variable *size = axis->labels ? axis->labels : axis->hi->variable;
   const bool named = size && size->role == ROLE_INPUT && variable_rank(size) == 0;
@@ -104,7 +114,8 @@ static Constant describe_axis(const Plain *plain, Variable **inputs, const Axis 
                 constant_field("hi", prepare_size(plain, axis->hi)),
                 input_number("label_set", inputs, axis->labels),
                 constant_text("name", named ? size->name : NULL),
-                number("over_rows", fitted_is_over_rows(plain->frame, axis->hi)));
+                number("over_rows", fitted_is_over_rows(plain->frame, axis->hi)),
+                number("joint", is_joint_axis(variable, axis - variable->axes)));
 }
 
 static Constant describe_variable(const Plain *plain, Variable **inputs, const Slot *slot)
@@ -114,23 +125,23 @@ static Constant describe_variable(const Plain *plain, Variable **inputs, const S
   Constant *axes = NULL;
   bool per_observation = false;
   each (axis, variable->axes) {
-    arrput(axes, describe_axis(plain, inputs, axis));
+    arrput(axes, describe_axis(plain, inputs, variable, axis));
     per_observation |= fitted_is_over_rows(plain->frame, axis->hi);
   }
-  return RECORD(NULL, bsm_variable, constant_text("name", variable->name), role_of(variable),
-                type_of(slot->value), number("line", variable->span.line),
-                number("rank", variable_rank(variable)), constant_list("axes", "bsm_axis", axes),
-                constant_field("value", slot->value), constant_field("free", slot->free),
-                constant_field("defined", slot->defined),
-                constant_field("recorded", declaration->observed ? variable : NULL),
-                constant_field("lower", prepare_bound(plain, slot, false)),
-                constant_field("upper", prepare_bound(plain, slot, true)),
-                number("imputed", slot->imputed),
-                number("stored", declaration->stored && variable->storage == STORE_STATE),
-                number("per_observation", per_observation),
-                number("drawable", slot->free && forward_draws(variable)),
-                number("proper", slot->free && is_proper(variable)),
-                number("censored", slot->free && is_censored(variable)));
+  return RECORD(
+      NULL, bsm_variable, constant_text("name", variable->name), role_of(variable),
+      type_of(slot->value), number("line", variable->span.line),
+      number("rank", variable_rank(variable)), constant_list("axes", "bsm_axis", axes),
+      constant_field("value", slot->value), constant_field("free", slot->free),
+      constant_field("defined", slot->defined),
+      constant_field("recorded", declaration->observed ? variable : NULL),
+      constant_field("lower", prepare_bound(plain, slot, false)),
+      constant_field("upper", prepare_bound(plain, slot, true)), number("imputed", slot->imputed),
+      number("stored", slot->replayed || (declaration->stored && variable->storage == STORE_STATE)),
+      number("per_observation", per_observation),
+      number("drawable", slot->free && forward_draws(variable)),
+      number("proper", slot->free && is_proper(variable)),
+      number("censored", slot->free && is_censored(variable)));
 }
 
 static bool has_statement(const Model *model, StatementKind kind)

@@ -261,7 +261,8 @@ static void write_element(Step **steps, const Statement *statement, void *contex
   const Slot *slot = frame_slot(forward->frame, statement->target->variable);
   Step *body = NULL;
   if (statement->kind == STATEMENT_DEFINE) {
-    const bool in_data = slot->variable->declaration->stored && slot->value != slot->variable;
+    const bool in_data =
+        slot->variable->declaration->stored && slot->value != slot->variable && !slot->replayed;
     steps_set(&body, expr_ref(slot->value, statement->target->args),
               in_data ? statement->target : current(forward, statement->value));
   } else if (statement->event) {

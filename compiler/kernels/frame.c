@@ -197,6 +197,7 @@ Frame *frame_new(const Model *model)
       const Slot slot = slot_new(model, *variable, (int)arrlen(frame->slots));
       arrput(frame->slots, slot);
     }
+  frame_find_replayed(frame);
   each (statement, model->statements)
     each (branch, (*statement)->branches)
       if (branch->needs_constant)
@@ -223,7 +224,7 @@ Procedure *frame_procedure(const Frame *frame, Section section, const char *name
 Expr *frame_imputing(const Frame *frame, Expr *e)
 {
   each (slot, frame->slots)
-    if (slot->imputed && expr_mentions(e, slot->variable))
+    if ((slot->imputed || slot->replayed) && expr_mentions(e, slot->variable))
       e = expr_redirect(e, slot->variable, slot->value);
   return e;
 }

@@ -15,6 +15,7 @@ typedef struct {
   /* Observed data that a density, a `require` or a named value also reads. A missing element is
    * then an unknown; a missing element of other observed data is a prediction. */
   bool imputed;
+  bool replayed; /* a named value in Data whose copy is computed from the imputed data */
 } Slot;
 
 /* The log of the integral of a Density, which `prepare` finds. */
@@ -39,6 +40,10 @@ const Slot *frame_slot(const Frame *frame, const Variable *variable); /* or NULL
 /* Adds an empty procedure to the program. */
 Procedure *frame_procedure(const Frame *frame, Section section, const char *name,
                            const char *comment);
+
+/* replay.c. The first is part of frame_new; the second allows NULL. */
+void frame_find_replayed(Frame *frame);
+bool frame_reads_replayed(const Frame *frame, Expr *e);
 
 /* `e`, reading imputed data from their copies in State. */
 Expr *frame_imputing(const Frame *frame, Expr *e);

@@ -287,7 +287,8 @@ static void prepare_named_data(Preparation *preparation, const Group *group)
   each (statement, group->statements) {
     check_uses(preparation, *statement, false);
     if (is_stored_in_data(*statement))
-      gaps_check(checks, (*statement)->scope, (*statement)->value, false);
+      gaps_check(checks, (*statement)->scope, (*statement)->value,
+                 frame_slot(checks->frame, (*statement)->target->variable)->replayed);
   }
 
   Step *steps = NULL;
@@ -354,7 +355,7 @@ static void check_condition(Checks *checks, Condition condition)
   Expr **parts = NULL, *holds = expr_number(1);
   checks_split(simplify(condition.holds), &parts);
   each (part, parts)
-    if (!(*part)->varies)
+    if (!(*part)->varies && !frame_reads_replayed(checks->frame, *part))
       holds = expr_and(holds, *part);
   Expr *gaps = gaps_among(holds, true);
   each (level, condition.scope)

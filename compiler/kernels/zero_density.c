@@ -76,8 +76,8 @@ static void write_element(Step **steps, const Statement *statement, void *contex
   case STATEMENT_SAMPLE: steps_append(steps, check_sample(checks, statement)); break;
   case STATEMENT_DEFINE:
     if (statement->target->variable->declaration->stored &&
-        statement->target->variable->storage == STORE_STATE)
-      steps_set(steps, statement->target, current(checks, statement->value));
+        current(checks, statement->target)->variable->storage == STORE_STATE)
+      steps_set(steps, current(checks, statement->target), current(checks, statement->value));
     break;
   case STATEMENT_REQUIRE:
     checks_fail_unless(steps, checks,

@@ -192,11 +192,12 @@ static void note_reads(Joint *joint, Expr *e, bool through_stored)
 {
   each (read, expr_variables(e)) {
     Variable *variable = *read;
-    if (variable->role == ROLE_NAMED && variable->storage == STORE_STATE) {
+    const Slot *slot = frame_slot(joint->frame, variable);
+    if (slot && slot->variable->role == ROLE_NAMED && variable->storage == STORE_STATE) {
       if (variables_have(joint->stored, variable))
         continue;
       arrput(joint->stored, variable);
-      each (statement, variable->declaration->statements) {
+      each (statement, slot->variable->declaration->statements) {
         note_reads(joint, joint_reading(joint, (*statement)->value), true);
       }
     } else if (through_stored && variables_have(joint->unknowns, variable) &&
@@ -297,8 +298,9 @@ Factor *joint_factors_of(const Joint *joint, Variable **variables)
 
 void joint_refresh_statement(Step **steps, const Statement *statement, void *joint)
 {
+  const Joint *own = joint;
   if (statement->kind == STATEMENT_DEFINE &&
-      variables_have(((const Joint *)joint)->stored, statement->target->variable))
+      variables_have(own->stored, frame_slot(own->frame, statement->target->variable)->value))
     steps_set(steps, joint_reading(joint, statement->target),
               joint_reading(joint, statement->value));
 }

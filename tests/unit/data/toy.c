@@ -99,8 +99,9 @@ static void add_variable(Toy *toy, const bsm_input *input, const char *flags)
   const bsm_int v = toy->model.variable_count++;
   for (bsm_int axis = 0; axis < input->rank; axis++) {
     const bsm_int size = input->dimensions[axis].input;
-    toy->axes[v][axis] = (bsm_axis){BSM_FIELD(Data, one), slot(size),
-                                    toy->inputs[size].kind == BSM_LABEL_SET ? size : -1, NULL};
+    toy->axes[v][axis] =
+        (bsm_axis){BSM_FIELD(Data, one), slot(size),
+                   toy->inputs[size].kind == BSM_LABEL_SET ? size : -1, .name = NULL};
   }
   toy->variables[v] =
       (bsm_variable){input->name,
