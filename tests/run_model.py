@@ -9,6 +9,7 @@ Each comment that starts with `#:` is a step, taken in order in an empty folder:
   #: sd mu[1] 1.5               its standard deviation, likewise
   #: figure mode/mu 0.2 1e-6    any number in its JSON, and a tolerance
   #: refuse d.csv               runs the executable; it must end with status 1
+  #: doubt map d.csv           the same, with status 3
   #: reject                     the compiler must end with status 1
   #: explain                    runs the compiler with --explain
   #: prints is never defined    text in the output of the last of those
@@ -53,7 +54,7 @@ class Trial:
         if not (self.folder / "model").exists():
             self.command([self.bsmc, "model.bsm", "-o", "model"], 0)
         words = ["./model", *shlex.split(arguments), "--json", "--seed", "1"]
-        if not {"--ess", "--draws", "map", "evidence", "simulate"} & set(words):
+        if not {"--ess", "--draws", "map", "evidence", "simulate", "predict", "calibrate"} & set(words):
             words += ["--ess", EFFECTIVE_DRAWS]
         return self.command(words, status)
 
@@ -72,6 +73,9 @@ class Trial:
 
     def step_refuse(self, text: str) -> None:
         self.execute(text, 1)
+
+    def step_doubt(self, text: str) -> None:
+        self.execute(text, 3)
 
     def step_reject(self, _: str) -> None:
         self.command([self.bsmc, "model.bsm", "--check"], 1)

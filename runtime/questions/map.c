@@ -93,7 +93,7 @@ static void climb(Mode *mode, const bsm_starts *starts)
 {
   const bsm_crew *crew = mode->crew;
   const bsm_summit summit = bsm_summit_find(mode->density, starts);
-  mode->log_density = summit.log_density;
+  mode->log_density = summit.runaway >= 0 && !summit.local ? INFINITY : summit.log_density;
   mode->method = "optimisation";
   if (summit.runaway >= 0)
     note(mode, !summit.local,

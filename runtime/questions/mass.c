@@ -1,6 +1,7 @@
 /* Chooses how to integrate, and does it exactly, by quadrature or by importance sampling. */
 #include "questions/mass.h"
 
+#include "math/dense.h"
 #include "math/family.h"
 #include "questions/cubature.h"
 #include "questions/lattice.h"
@@ -9,7 +10,14 @@
 
 #include <math.h>
 
-enum { MOST_PROPOSED = 48, BATCH = 1024, FEWEST_HITS = 400 };
+enum { MOST_NORMAL = 2000 };
+enum {
+  MOST_PROPOSED = 48,
+  BATCH = 1024,
+  FEWEST_HITS = 400,
+  DRAWING_COST = 100,
+  QUICK_COUNT = 20000
+};
 
 /* Each error is sought until the work passes its cost, in operations. */
 static const struct {
@@ -60,6 +68,74 @@ static double by_families(const bsm_crew *crew)
   return bsm_chain_log_joint(crew, chain) - log_posterior;
 }
 
+static void draw_closed(const bsm_density *density, double *x)
+{
+  const bsm_crew *crew = density->crew;
+  bsm_chain *chain = crew->chains[0];
+  for (bsm_int u = 0; u < crew->plan->update_count; u++)
+    crew->plan->updates[u].draw(crew->data, chain->state, &chain->rng);
+  bsm_density_read(density, chain, x);
+}
+
+/* Its rows are the gradient's falls along each axis, in units of `steps`. */
+static double *measure_precision(const bsm_density *density, const bsm_point *at,
+                                 const double *steps)
+{
+  const bsm_int size = density->size;
+  double *precision = bsm_crew_doubles(density->crew, size * size);
+  for (bsm_int i = 0; i < size; i++) {
+    double *row = precision + i * size;
+    const double old = at->x[i];
+    at->x[i] += steps[i];
+    bsm_density_at(density, density->crew->chains[0], at->x, row);
+    at->x[i] = old;
+    for (bsm_int j = 0; j < size; j++)
+      row[j] = (at->gradient[j] - row[j]) * steps[j];
+  }
+  return precision;
+}
+
+/* A closed posterior of unbounded unknowns is normal, unless a `require` cuts it. */
+static double as_normal(const bsm_density *density)
+{
+  const bsm_crew *crew = density->crew;
+  const bsm_int size = density->size;
+  bool normal = crew->plain && crew->plan->closed && !crew->model->has_require &&
+                size <= MOST_NORMAL && density->leftover_count == 0;
+  for (bsm_int k = 0; k < density->part_count; k++) {
+    const bsm_bounds bounds = bsm_variable_bounds(crew, density->parts[k].fields->variable);
+    normal &= isinf(bounds.lo) && isinf(bounds.hi);
+  }
+  if (!normal)
+    return NAN;
+  bsm_point at = bsm_point_new(density);
+  double *steps = bsm_crew_doubles(crew, size), *other = bsm_crew_doubles(crew, size);
+  draw_closed(density, at.x);
+  for (int k = 0; k < 4; k++) {
+    draw_closed(density, other);
+    for (bsm_int j = 0; j < size; j++)
+      steps[j] = fmax(steps[j], fabs(other[j] - at.x[j]));
+  }
+  const double other_height = bsm_density_at(density, crew->chains[0], other, NULL);
+  at.log_density = bsm_density_at(density, crew->chains[0], at.x, at.gradient);
+  double *factor = measure_precision(density, &at, steps);
+  if (!bsm_cholesky_in_place(size, factor))
+    return NAN;
+  double log_mass =
+      at.log_density + 0.5 * log(2 * M_PI) * (double)size - bsm_factor_log_volume(size, factor);
+  for (bsm_int j = 0; j < size; j++) {
+    log_mass += log(steps[j]);
+    at.gradient[j] *= steps[j];
+    other[j] = (other[j] - at.x[j]) / steps[j];
+  }
+  /* The parabola must also pass through the other draw. */
+  bsm_lower_transpose_times(size, factor, other, steps);
+  const double rise = bsm_dot(size, at.gradient, other) - bsm_dot(size, steps, steps) / 2;
+  bsm_lower_solve(size, factor, at.gradient);
+  const bool fits = fabs(at.log_density + rise - other_height) < 1e-7 + 1e-13 * fabs(other_height);
+  return fits ? log_mass + bsm_dot(size, at.gradient, at.gradient) / 2 : NAN;
+}
+
 /* Not finite if there is no exact answer. */
 static double exactly(const bsm_density *density)
 {
@@ -68,10 +144,20 @@ static double exactly(const bsm_density *density)
   if (density->size == 0 && bsm_lattice_is_small(&leftovers, density->cost))
     return bsm_lattice_enumerate(&leftovers, crew->chains[0],
                                  (bsm_score){score_leftovers, (void *)density});
-  return by_families(crew);
+  const double log_mass = by_families(crew);
+  return isfinite(log_mass) ? log_mass : as_normal(density);
 }
 
 /* ---- By sampling ---- */
+
+static double cost_of_counting(const bsm_density *density)
+{
+  const bsm_crew *crew = density->crew;
+  double elements = 0;
+  for (bsm_int k = 0; k < crew->sampled_count; k++)
+    elements += (double)crew->instance->shapes[crew->sampled[k]].count;
+  return DRAWING_COST * (1 + elements);
+}
 
 /* The share of forward draws that meet the conditions is the mass of the prior. */
 static bool by_counting(const bsm_call *call, const bsm_density *density, bsm_mass *mass)
@@ -81,7 +167,7 @@ static bool by_counting(const bsm_call *call, const bsm_density *density, bsm_ma
     return false;
   const bsm_prior prior = bsm_prior_of(crew);
   double hits = 0, count = 0, error = INFINITY;
-  while (count == 0 || bsm_mass_wants_more(call, error, count * density->cost)) {
+  while (count == 0 || bsm_mass_wants_more(call, error, count * cost_of_counting(density))) {
     hits += 4 * BATCH * bsm_prior_yield(&prior, crew->chains[0], 4 * (bsm_int)BATCH);
     count += 4 * BATCH;
     error = sqrt((count - hits + 1) / (count * hits));
@@ -128,20 +214,24 @@ static bool from_modes(const bsm_call *call, bsm_survey *survey, bsm_mass *mass)
 {
   const bsm_density *density = survey->density;
   if (density->size == 0 || density->size > MOST_PROPOSED || density->leftover_count > 0)
-    return by_counting(call, density, mass);
-  const bool few =
-      density->size <= BSM_CUBATURE_SIZE && bsm_cubature_cost(density) < quick_cubature;
-  if (!few && by_counting(call, density, mass))
-    return true;
+    return false;
   survey->modes = bsm_modes_find(density, survey->starts);
-  if (few) {
+  if (density->size <= BSM_CUBATURE_SIZE && bsm_cubature_cost(density) < quick_cubature) {
     *mass = by_quadrature(survey->modes);
     if (mass->error < rough_cubature && !mass->doubt)
       return true;
-    if (by_counting(call, density, mass))
-      return true;
   }
   return !survey->modes->crowded && !survey->modes->list->flat && by_importance(call, survey, mass);
+}
+
+/* Counting assumes nothing about the prior's shape, but is slow if it draws what is summed out. */
+static bool without_chains(const bsm_call *call, bsm_survey *survey, bsm_mass *mass)
+{
+  const bsm_density *density = survey->density;
+  const bool count_first =
+      density->size > BSM_CUBATURE_SIZE && cost_of_counting(density) < QUICK_COUNT;
+  return (count_first && by_counting(call, density, mass)) || from_modes(call, survey, mass) ||
+         (!count_first && by_counting(call, density, mass));
 }
 
 bsm_mass bsm_mass_of(bsm_call *call, bsm_instance *instance, bsm_method method)
@@ -163,7 +253,7 @@ bsm_mass bsm_mass_of(bsm_call *call, bsm_instance *instance, bsm_method method)
     return by_quadrature(bsm_modes_find(density, survey.starts));
   }
   bsm_mass mass;
-  if (method == BSM_METHOD_AUTO && from_modes(call, &survey, &mass))
+  if (method == BSM_METHOD_AUTO && without_chains(call, &survey, &mass))
     return mass;
   return bsm_bridge(call, instance, density, method);
 }

@@ -13,18 +13,20 @@
 #include <sys/stat.h>
 
 enum { WIDEST_KEPT = 2000, FEWEST_DRAWS = 400, MOST_ATTEMPTS = 100000 };
-static const double affordable_numbers = 4e6;
+static const double affordable_numbers = 1e6;
 
 typedef struct {
   bsm_call *call;
   const bsm_model *model;
   const bsm_saved *saved;
+  bsm_instance *instance;        /* as fitted */
   const bsm_crew *fitted, *rows; /* each has a chain for each saved one */
   bool new_data;
   bsm_int *series;             /* of each variable in the saved run, or -1 if it has no draws */
   bsm_int **sources;           /* for each variable, the fitted element of each one here, or -1 */
   const bsm_density *restorer; /* draws back the unknowns that were not kept; or NULL */
   double **points;
+  bsm_sampler *sampler; /* makes the draws afresh, if they cannot be drawn back; or NULL */
   bool has_new_unknowns;
   double *wanted, *replicated; /* by the two passes of `forward`; the second may be NULL */
   bsm_results results;
@@ -87,6 +89,13 @@ static bool match_elements(Prediction *p, bsm_int v)
   const bsm_variable *variable = &p->model->variables[v];
   const bsm_shape *shape = &p->rows->instance->shapes[v];
   const bool per_row = is_per_row(p, v);
+  for (bsm_int a = 0; a < shape->rank && !per_row; a++)
+    if (variable->axes[a].joint && shape->axes[a].extent != p->instance->shapes[v].axes[a].extent)
+      bsm_fail(p->call->context,
+               "%s:%" PRId64
+               ": the new data change the length of '%s', whose elements have one joint prior; "
+               "fit the old and new rows together, with the new outcomes missing",
+               p->model->file, variable->line, variable->name);
   bool carried = false;
   p->sources[v] = BSM_NEW(p->call->context, bsm_int, shape->count);
   for (bsm_int e = 0; e < shape->count; e++) {
@@ -116,15 +125,35 @@ static bool can_restore(const Prediction *p, const bsm_target *target)
   return true;
 }
 
+/* The sampler that made the run, brought to the method that it settled on. */
+static void sample_again(Prediction *p, bsm_int missing)
+{
+  bsm_context *context = p->call->context;
+  const bsm_record *record = &p->saved->record;
+  if (p->saved->results.coupled || bsm_find_method(record->choices.method) < 0)
+    bsm_fail(context, "%s: this run did not keep the draws of '%s'; sample again with --keep %s",
+             p->saved->folder, p->model->variables[missing].name,
+             bsm_crew_names(p->fitted, p->fitted->sampled, p->fitted->sampled_count));
+  bsm_sampler_settings settings = bsm_settings_of(&record->choices);
+  settings.ess = record->planned_ess;
+  settings.pool = p->call->pool;
+  p->sampler = bsm_open_sampler(context, p->instance, &settings);
+  for (bsm_int attempt = 0; attempt <= record->attempt; attempt++) {
+    if (attempt > 0)
+      bsm_sampler_start_again(p->sampler);
+    if (bsm_sampler_warm_up(p->sampler, bsm_context_error(context)) == BSM_FAILED)
+      bsm_abandon(context);
+  }
+}
+
 static void prepare_restoring(Prediction *p, bsm_int missing)
 {
   const bsm_crew *crew = p->fitted;
   const bsm_target *target = crew->plain ? crew->plan->fast : crew->plan->general;
-  if (!can_restore(p, target))
-    bsm_fail(crew->context,
-             "%s: this run did not keep the draws of '%s'; sample again with --keep %s",
-             p->saved->folder, p->model->variables[missing].name,
-             bsm_crew_names(crew, crew->sampled, crew->sampled_count));
+  if (!can_restore(p, target)) {
+    sample_again(p, missing);
+    return;
+  }
   p->restorer = bsm_density_new(crew, target);
   p->points = BSM_NEW(crew->context, double *, crew->count);
   for (bsm_int c = 0; c < crew->count; c++)
@@ -151,7 +180,7 @@ static void match_unknowns(Prediction *p)
     p->series[v] = bsm_is_sampled(p->fitted, v) ? find_draws(p, v) : -1;
   for (bsm_int v = 0; v < p->model->variable_count; v++)
     if (p->model->variables[v].role == BSM_UNKNOWN && match_elements(p, v) &&
-        bsm_is_sampled(p->fitted, v) && p->series[v] < 0 && !p->restorer)
+        bsm_is_sampled(p->fitted, v) && p->series[v] < 0 && !p->restorer && !p->sampler)
       prepare_restoring(p, v);
 }
 
@@ -177,6 +206,13 @@ static void recall(const Prediction *p, bsm_chain *chain, bsm_int draw)
     bsm_density_write(p->restorer, chain, p->points[chain->index]);
     bsm_density_restore(p->restorer, chain);
   }
+}
+
+static void redraw(const Prediction *p, bsm_chain *chain)
+{
+  for (bsm_int k = 0; k == 0 || k < p->saved->results.length / p->length; k++)
+    bsm_sampler_advance(p->sampler, (int)chain->index);
+  bsm_state_copy(p->instance, chain->state, bsm_sampler_state(p->sampler, (int)chain->index));
 }
 
 static void carry_over(const Prediction *p, const bsm_chain *from, const bsm_chain *to)
@@ -229,7 +265,10 @@ static void predict_chain(void *shared, bsm_int index)
   const Prediction *p = shared;
   bsm_chain *fitted = p->fitted->chains[index], *chain = p->rows->chains[index];
   for (bsm_int d = p->results.length; d < p->end && !p->stuck[index]; d++) {
-    recall(p, fitted, d * p->saved->results.length / p->length);
+    if (p->sampler)
+      redraw(p, fitted);
+    else
+      recall(p, fitted, d * p->saved->results.length / p->length);
     carry_over(p, fitted, chain);
     p->stuck[index] = !draw_outcomes(p, chain);
     p->block->steps[index * p->block->length + d - p->block->first] = (bsm_step){NAN, 1, 1, 0, 0};
@@ -310,9 +349,11 @@ static void load(Prediction *p)
              "%s: this is a run of another model, or of this one before it was edited",
              saved->folder);
   const bsm_choices *choices = &saved->record.choices;
-  const bsm_instance *fitted = bsm_load_data(
-      call, &(bsm_sources){
-                {&saved->data_path, 1}, .fix = choices->fix, .prior_only = choices->prior_only});
+  const bsm_instance *fitted = p->instance =
+      bsm_load_data(call, &(bsm_sources){{&saved->data_path, 1},
+                                         .fix = choices->fix,
+                                         .init = choices->init,
+                                         .prior_only = choices->prior_only});
   if (bsm_data_digest(fitted) != saved->record.data_digest)
     bsm_fail(call->context, "%s: these data have changed since the run was saved",
              saved->data_path);

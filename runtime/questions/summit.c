@@ -34,8 +34,9 @@ typedef struct Search {
   bsm_slots leftovers;
   Climber *climbers; /* for each chain */
   bsm_int start_count;
-  double *variances; /* rough ones, of the posterior */
-  double *factor;    /* their roots as a matrix, if it is small; or NULL */
+  double *variances;    /* rough ones, of the posterior */
+  double *factor;       /* of a rough covariance, if that is small; or NULL */
+  bsm_laplace *laplace; /* or NULL */
 } Search;
 
 static Peak new_peak(const Search *search)
@@ -51,27 +52,67 @@ static void copy_peak(const Search *search, const Peak *from, Peak *to)
   to->runaway = from->runaway;
 }
 
-static void optimise(Climber *climber, bsm_chain *chain, bool jacobian, double tolerance)
-{
-  const Search *search = climber->search;
-  *bsm_field_values(chain->state, search->crew->plan->use_jacobian, 0) = jacobian;
-  const bsm_climb climb = {search->factor, tolerance, tolerance == finest ? 20000 : 1500};
-  bsm_optimise(climber->optimiser, chain, climb, &climber->here.point);
-}
-
 /* Far out on a logarithm or a logit, a finite peak has no slope left. */
 static bsm_int find_runaway(const Search *search, const bsm_point *point)
 {
+  bsm_int runaway = -1;
+  double strongest = 0;
   for (bsm_int j = 0; j < search->density->size; j++) {
     const double reach = fabs(point->x[j]), push = point->gradient[j] * copysign(1, point->x[j]);
-    if (reach < 25 || push < (reach > 200 ? 1e-6 : 0.2))
+    if (reach < 25 || push < (reach > 200 ? 1e-6 : 0.2) || push <= strongest)
       continue;
     const bsm_int variable = bsm_density_variable(search->density, j);
     const bsm_bounds bounds = bsm_variable_bounds(search->crew, variable);
-    if (isfinite(bounds.lo) || isfinite(bounds.hi))
-      return variable;
+    if (isfinite(bounds.lo) || isfinite(bounds.hi)) {
+      runaway = variable;
+      strongest = push;
+    }
   }
-  return -1;
+  return runaway;
+}
+
+static void use_jacobian(const Search *search, bsm_chain *chain, bool jacobian)
+{
+  *bsm_field_values(chain->state, search->crew->plan->use_jacobian, 0) = jacobian;
+}
+
+/* After a great gain it pauses, so as not to follow a runaway to the end of the numbers. */
+static void optimise(Climber *climber, bsm_chain *chain, bool jacobian, double tolerance)
+{
+  const Search *search = climber->search;
+  bsm_point *point = &climber->here.point;
+  use_jacobian(search, chain, jacobian);
+  bsm_climb climb = {search->factor, tolerance, tolerance == finest ? 5000 : 1000,
+                     jacobian ? 0 : 50 + 20 * (double)search->density->size};
+  for (;; climb.most_gain *= 4) {
+    const double before = jacobian ? 0 : bsm_density_at(search->density, chain, point->x, NULL);
+    bsm_optimise(climber->optimiser, chain, climb, point);
+    if (jacobian || !(point->log_density >= before + climb.most_gain) || !isfinite(before) ||
+        find_runaway(search, point) >= 0)
+      return;
+  }
+}
+
+/* With few coordinates, Newton's method at chain 0's point gives later climbs the true curvature.
+ */
+static void learn_curvature(Search *search, bool jacobian)
+{
+  const bsm_density *density = search->density;
+  if (!search->laplace)
+    return;
+  bsm_point *point = &search->climbers->here.point;
+  bsm_mode mode = bsm_mode_new(density);
+  bsm_point_copy(density->size, point, &mode.peak);
+  bsm_copy(density->size * density->size, search->factor, mode.factor);
+  for (bsm_int c = 0; c < search->crew->count; c++)
+    use_jacobian(search, search->crew->chains[c], jacobian);
+  bsm_laplace_fit(search->laplace, &mode);
+  for (bsm_int c = 0; c < search->crew->count; c++)
+    use_jacobian(search, search->crew->chains[c], false);
+  if (!mode.converged || mode.flat)
+    return;
+  bsm_point_copy(density->size, &mode.peak, point);
+  search->factor = mode.factor;
 }
 
 /* ---- Discrete unknowns that are not summed out ---- */
@@ -202,7 +243,9 @@ static void set_out(Search *search)
     double *factor = bsm_crew_doubles(search->crew, density->size * density->size);
     bsm_optimiser_factor(climber->optimiser, factor);
     search->factor = factor;
+    search->laplace = density->leftover_count == 0 ? bsm_laplace_new(density) : NULL;
   }
+  learn_curvature(search, true);
   climb(climber, chain, false);
 }
 
@@ -210,10 +253,13 @@ static void set_out(Search *search)
 
 static bool is_steep(const Search *search, const bsm_point *point)
 {
-  double squares = 0;
-  for (bsm_int j = 0; j < search->density->size; j++)
-    squares += point->gradient[j] * point->gradient[j] * search->variances[j];
-  return squares > 1e-8 + 1e-12 * fabs(point->log_density);
+  const bsm_int size = search->density->size;
+  double *slopes = search->climbers->spare;
+  if (search->factor)
+    bsm_lower_transpose_times(size, search->factor, point->gradient, slopes);
+  for (bsm_int j = 0; !search->factor && j < size; j++)
+    slopes[j] = point->gradient[j] * sqrt(search->variances[j]);
+  return bsm_dot(size, slopes, slopes) > 1e-8 + 1e-12 * fabs(point->log_density);
 }
 
 /* Steps along each axis, growing after a gain and shrinking after a loss. */
@@ -254,7 +300,8 @@ static void search_around(const Search *search, bsm_point *point, double reach)
                         reach * sqrt(search->variances[k / BSM_STRIP]) * bsm_rng_normal(rng);
     bsm_swarm_recruit(&swarm, scores);
   }
-  const double rounds = fmin(3000, fmax(100, affordable_cost / BSM_STRIP / search->density->cost));
+  const double rounds =
+      fmin(3000, fmax(100, affordable_cost / 4 / BSM_STRIP / search->density->cost));
   const bsm_int best = bsm_swarm_climb(&swarm, rng, (bsm_int)rounds);
   if (swarm.scores[best] > point->log_density) {
     point->log_density = swarm.scores[best];
@@ -263,17 +310,21 @@ static void search_around(const Search *search, bsm_point *point, double reach)
 }
 
 /* Whether it is sure of having reached the top. */
-static bool polish(const Search *search)
+static bool polish(Search *search)
 {
   bsm_chain *chain = search->crew->chains[0];
   bsm_point *point = &search->climbers->here.point;
   const bool few = search->density->size <= FEW_COORDINATES;
-  const double limit = (double)chain->evaluations + 30 * affordable_cost / search->density->cost;
+  const double limit = (double)chain->evaluations + 3 * affordable_cost / search->density->cost;
   optimise(search->climbers, chain, false, finest);
   for (bsm_int round = 0; is_steep(search, point); round++) {
     if (round == MOST_ROUNDS || (double)chain->evaluations > limit)
       return false;
     const double before = point->log_density;
+    learn_curvature(search, false);
+    optimise(search->climbers, chain, false, finest);
+    if (!is_steep(search, point) || find_runaway(search, point) >= 0)
+      return true;
     search_axes(search, point);
     if (few)
       search_around(search, point, round % 2 ? 0.01 : 1);

@@ -82,7 +82,8 @@ static void climb_share(void *shared, bsm_chain *chain)
 {
   Search *search = shared;
   const bsm_climb climb = {search->has_factor ? search->factor : NULL, tolerance,
-                           search->has_factor ? LONG_CLIMB : SHORT_CLIMB + search->size};
+                           .evaluations =
+                               search->has_factor ? LONG_CLIMB : SHORT_CLIMB + search->size};
   for (bsm_int k = chain->index; k < search->climber_count; k += search->density->crew->count)
     bsm_optimise(search->optimisers[k], chain, climb, &search->climbers[k]);
 }
@@ -371,7 +372,7 @@ void bsm_modes_refit(bsm_modes *modes)
   bsm_chain *chain = density->crew->chains[0];
   bsm_mode *mode = &modes->list[0];
   bsm_density_read(density, chain, mode->peak.x);
-  bsm_optimise(bsm_optimiser_new(density), chain, (bsm_climb){mode->factor, tolerance, LONG_CLIMB},
-               &mode->peak);
+  bsm_optimise(bsm_optimiser_new(density), chain,
+               (bsm_climb){mode->factor, tolerance, .evaluations = LONG_CLIMB}, &mode->peak);
   bsm_laplace_fit(bsm_laplace_new(density), mode);
 }

@@ -180,9 +180,10 @@ void bsm_optimise(bsm_optimiser *optimiser, bsm_chain *chain, bsm_climb climb, b
   point->log_density = bsm_density_at(density, chain, point->x, point->gradient);
   optimiser->factor = climb.factor;
   forget(optimiser);
+  const double ceiling = climb.most_gain > 0 ? point->log_density + climb.most_gain : INFINITY;
   bsm_int small_gains = 0;
-  while (small_gains < 2 && isfinite(point->log_density) && chain->evaluations < limit &&
-         !bsm_crew_interrupted(density->crew)) {
+  while (small_gains < 2 && isfinite(point->log_density) && point->log_density < ceiling &&
+         chain->evaluations < limit && !bsm_crew_interrupted(density->crew)) {
     choose_direction(optimiser, point->gradient);
     bsm_point_copy(density->size, point, &optimiser->before);
     if (bsm_line_search(density, chain, optimiser->direction, point, &optimiser->trial)) {

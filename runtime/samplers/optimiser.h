@@ -21,6 +21,7 @@ typedef struct {
   const double *factor; /* the Cholesky factor of a guess at the covariance, or NULL */
   double tolerance;     /* it stops once its steps gain less log density than this */
   bsm_int evaluations;  /* or after about this many */
+  double most_gain;     /* or once it has gained this much in all, unless this is 0 */
 } bsm_climb;
 
 /* Moves point->x uphill, and fills in the rest of the point. */

@@ -57,7 +57,7 @@ static void climb(void *shared, bsm_chain *chain)
   /* Draws lie size / 2 below the mode, and a long climb leads a hierarchy into the neck of its
    * funnel, from which a chain is slow to return. */
   const bsm_climb climb = {NULL, 0.05 + 0.02 * (double)density->size,
-                           density->target->log_concave ? LONG_CLIMB : SHORT_CLIMB};
+                           .evaluations = density->target->log_concave ? LONG_CLIMB : SHORT_CLIMB};
   bsm_optimise(w->optimisers[chain->index], chain, climb, point);
   bsm_density_write(density, chain, point->x);
   bsm_density_restore(density, chain);
