@@ -12,4 +12,5 @@ runtime_sources += files(
   'summary.c',
   'survey.c',
   'table.c',
+  'walkers.c',
 )

@@ -2,9 +2,8 @@
 #include "results/survey.h"
 
 #include "base/context.h"
-#include "math/dense.h"
-#include "results/mixing.h"
 #include "results/storage.h"
+#include "results/walkers.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -57,43 +56,10 @@ static bsm_int count_neighbours(const bsm_column *columns, bsm_int most)
   return count;
 }
 
-/* The walkers of an ensemble are not independent chains, but their mean is one chain. This is the
- * error of the mean that its autocorrelation gives, or NaN. */
-static double ensemble_error(bsm_summariser summariser, const double *draws, double *scratch)
-{
-  const bsm_int length = summariser.length / 2 * 2;
-  if (length < 8)
-    return NAN;
-  double *means = scratch, squares = 0, centre = 0;
-  bsm_fill(length, 0, means);
-  for (bsm_int c = 0; c < summariser.chains; c++)
-    bsm_axpy(length, 1 / (double)summariser.chains, draws + c * summariser.length, means);
-  for (bsm_int d = 0; d < length; d++)
-    centre += means[d] / (double)length;
-  for (bsm_int d = 0; d < length; d++)
-    squares += (means[d] - centre) * (means[d] - centre);
-  const double sd = sqrt(squares / (double)(length - 1));
-  if (!isnormal(sd))
-    return NAN;
-  for (bsm_int d = 0; d < length; d++)
-    means[d] = (means[d] - centre) / sd;
-  const bsm_chains halves = {2, length / 2, scratch + (length + 7) / 8 * 8};
-  return sd / sqrt(bsm_mixing_of(halves, means).ess);
-}
-
 static bsm_summary summarise(const Survey *survey, double *draws, double *scratch)
 {
-  const double error =
-      survey->results->coupled ? ensemble_error(survey->summariser, draws, scratch) : NAN;
-  bsm_summary summary = bsm_summarise(survey->summariser, draws, scratch);
-  if (error > summary.mcse) {
-    const double share = summary.mcse / error * (summary.mcse / error);
-    summary.mcse = error;
-    summary.ess_bulk *= share;
-    summary.ess_tail *= share;
-    summary.ess_least *= share;
-  }
-  return summary;
+  return (survey->results->coupled ? bsm_summarise_walkers : bsm_summarise)(survey->summariser,
+                                                                            draws, scratch);
 }
 
 static void survey_tile(const Survey *survey, const bsm_column *columns, bsm_int left,
@@ -142,13 +108,15 @@ void bsm_survey(bsm_context *context, bsm_results *results, bsm_pool *pool, bsm_
   survey.stride = (results->chains * results->length + 7) / 8 * 8 | 8;
   survey.tile =
       within(within(WIDEST_TILE, columns.count / (8 * threads)), MOST_TILE_DRAWS / survey.stride);
-  survey.room = survey.tile * survey.stride + bsm_summary_room(survey.summariser);
+  survey.room = survey.tile * survey.stride +
+                (results->coupled ? bsm_walkers_room : bsm_summary_room)(survey.summariser);
   const bsm_int workers = within(threads, MOST_SCRATCH / survey.room);
 
   survey.summariser.scores = bsm_storage_scratch(
       context, &results->storage, (survey.stride + workers * survey.room) * sizeof(double));
   survey.scratch = survey.summariser.scores + survey.stride;
-  bsm_summariser_prepare(survey.summariser);
+  if (!results->coupled)
+    bsm_summariser_prepare(survey.summariser);
   bsm_pool_run(pool, workers, take_tiles, &survey);
 }
 
