@@ -6,7 +6,7 @@ enum { MOST_STOPS = 16 };
 static const double jitter = 0.4;       /* a length lies within this share of its mean */
 static const double cost_of_draw = 2.5; /* in gradients */
 /* Tails forget more slowly than one move's correlation suggests, and gain from longer moves. */
-static const double allowance_for_tails = 1.2;
+static const double allowance_for_tails = 1.45;
 
 typedef struct {
   double count;
