@@ -12,6 +12,7 @@
 #include <math.h>
 
 enum { FITTING_ESS = 300, PARABOLA_DRAWS = 16, MOST_FITTED = 500, MOST_VALUES = 4096 };
+static const double most_lost = 0.003;
 static const double least_overlap = 25; /* effective points on each side */
 
 /* Of a discrete element: bins of equal width from `lo`. */
@@ -181,9 +182,11 @@ static double *draw_stand_in(const Bridge *bridge, bsm_chain *chain)
 
 /* ---- The estimate ---- */
 
-/* A draw that rounding has put on a bound has no coordinates, and is far out in the tail. */
+/* NaN for a draw that rounding has put on a bound, which has no coordinates. */
 static double log_ratio(const Bridge *bridge, bsm_chain *chain, const double *x)
 {
+  if (!isfinite(bsm_dot(bridge->density->size, x, x)))
+    return NAN;
   const double stand_in = log_stand_in(bridge, chain, x);
   return stand_in > -INFINITY ? bsm_density_at(bridge->density, chain, x, NULL) - stand_in
                               : INFINITY;
@@ -211,7 +214,7 @@ static Terms cross_over(bsm_int count, const double *log_ratios, double sign, do
 {
   Terms terms = {0};
   for (bsm_int k = 0; k < count; k++) {
-    chances[k] = 1 / (1 + exp(sign * (log_ratios[k] - log_mass)));
+    chances[k] = isnan(log_ratios[k]) ? 0 : 1 / (1 + exp(sign * (log_ratios[k] - log_mass)));
     terms.sum += chances[k];
     terms.squares += chances[k] * chances[k];
   }
@@ -249,6 +252,15 @@ static bsm_mass estimate(const Bridge *bridge)
                     bridge->trace.doubt ? bridge->trace.doubt
                     : overlap           ? NULL
                               : "the posterior is too far from normal for bridge sampling"};
+}
+
+static bool lost_to_rounding(const Bridge *bridge)
+{
+  const bsm_int count = bridge->crew->count * bridge->length;
+  double lost = 0;
+  for (bsm_int k = 0; k < count; k++)
+    lost += isnan(bridge->at_posterior[k]);
+  return lost > most_lost * (double)count;
 }
 
 static double spent(const Bridge *bridge)
@@ -299,6 +311,10 @@ bsm_mass bsm_bridge(bsm_call *call, bsm_instance *instance, const bsm_density *d
     bridge.at_stand_in = bridge.at_posterior + count;
     bsm_crew_run(crew, 2 * (double)count * density->cost, score_chain, &bridge);
     mass = estimate(&bridge);
+    if (lost_to_rounding(&bridge)) {
+      mass.doubt = "many draws are too near a bound for bridge sampling to tell them apart";
+      break;
+    }
     if (bridge.trace.doubt ||
         !bsm_mass_wants_more(call, mass.doubt ? INFINITY : mass.error, 2 * spent(&bridge)))
       break;

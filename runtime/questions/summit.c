@@ -335,6 +335,16 @@ static bool polish(Search *search)
   return true;
 }
 
+static double greatest_size(const Search *search, const double *x, bsm_int variable)
+{
+  bsm_chain *chain = search->crew->chains[0];
+  bsm_density_write(search->density, chain, x);
+  double size = 0;
+  for (bsm_int e = 0; e < search->crew->instance->shapes[variable].count; e++)
+    size = fmax(size, fabs(bsm_chain_values(search->crew, chain, variable)[e]));
+  return size;
+}
+
 /* Whether the density is as high with the improper unknowns twice as far out. */
 static const char *find_endless_rise(const Search *search)
 {
@@ -345,16 +355,17 @@ static const char *find_endless_rise(const Search *search)
   bsm_copy(density->size, point->x, far);
   for (const bsm_part *part = density->parts; part < density->parts + density->part_count; part++) {
     const bsm_int v = part->fields->variable;
-    const bsm_bounds bounds = bsm_variable_bounds(search->crew, v);
+    if (search->crew->model->variables[v].proper)
+      continue;
     bool moved = false;
     for (bsm_int j = part->first; j < part->first + part->count; j++) {
-      const bool open = isinf(bounds.lo) != isinf(bounds.hi) ? far[j] > 0 : isinf(bounds.lo);
-      far[j] *= open && !search->crew->model->variables[v].proper ? 2 : 1;
-      moved |= fabs(far[j] - point->x[j]) > 0.01 * sqrt(search->variances[j]) ||
-               fabs(far[j] - point->x[j]) > 5;
+      moved |= fabs(far[j]) > fmin(5, 0.01 * sqrt(search->variances[j]));
+      far[j] *= 2;
     }
-    if (moved)
+    if (moved && greatest_size(search, far, v) > 1.5 * greatest_size(search, point->x, v))
       suspects[count++] = v;
+    else
+      bsm_copy(part->count, point->x + part->first, far + part->first);
   }
   if (count == 0 ||
       bsm_density_at(density, search->crew->chains[0], far, NULL) < point->log_density - 1e-9)
