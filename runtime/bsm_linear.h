@@ -26,6 +26,16 @@ void bsm_squares_add(bsm_squares *squares, double group, const double *row); /* 
  * `pooled` as [columns - leading][columns - leading]. One that is empty may be NULL. */
 void bsm_squares_finish(bsm_squares *squares, double *own, double *pooled);
 
+/* Rows that repeat. Each row's numbers are added in turn, and then it is ended under a name. */
+typedef struct bsm_repeats bsm_repeats;
+bsm_repeats *bsm_repeats_new(bsm_context *context, double rows); /* at most this many */
+void bsm_repeats_add(bsm_repeats *repeats, double value);
+void bsm_repeats_end_row(bsm_repeats *repeats, double name);
+/* How many distinct rows there are; or 0, if too few repeat for merging them to pay. */
+double bsm_repeats_count(const bsm_repeats *repeats);
+/* Writes the name of the first row of each kind, and how many rows are of that kind. */
+void bsm_repeats_finish(const bsm_repeats *repeats, double *names, double *counts);
+
 /* A Gaussian block: a density over elements 0 to size - 1 whose log is a sum of terms, each
  * -weight (offset + sum of coefficient x[element])^2 / 2. One element may occur twice in a term.
  * The block finds the sparsity by itself, and keeps its factor while the terms stay the same. */

@@ -254,6 +254,11 @@ Affine affine_of(Expr *e, Subject subject, Scope scope)
   return affine;
 }
 
+const Term *affine_only_slope(const Affine *affine)
+{
+  return arrlen(affine->slopes) == 1 && !affine->slopes[0].scope ? affine->slopes : NULL;
+}
+
 bool quadratic_of(Expr *part, Subject subject, Scope scope, Affine factors[2])
 {
   if (normal_exponent(part) == 2) {

@@ -36,6 +36,9 @@ typedef struct {
 
 Affine affine_of(Expr *e, Subject subject, Scope scope);
 
+/* The slope of a form in just one element, or NULL. */
+const Term *affine_only_slope(const Affine *affine);
+
 /* Splits a part into the two affine factors that it is the product of, if it is. A square has one
  * factor twice. */
 bool quadratic_of(Expr *part, Subject subject, Scope scope, Affine factors[2]);

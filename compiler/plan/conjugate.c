@@ -67,8 +67,17 @@ static Expr *scalar_draw(Step **steps, const Conditional *c)
 static Expr *is_refused(const Conditional *c)
 {
   Expr *allowed = expr_number(1);
-  each (factor, c->constraints)
-    allowed = expr_and(allowed, all_over(factor->scope, factor->value));
+  each (factor, c->constraints) {
+    /* After one scalar's draw, only the rows that read it can have changed. */
+    Expr **refs = refs_in(factor->value, c->elements.variable);
+    const bool local = c->family < FAMILY_DIRICHLET && arrlen(refs) == 1 &&
+                       !ref_is_bound_in(factor->value, refs[0]);
+    Expr *failures = local ? elements_gather(&c->elements, OP_SUM, factor->scope, refs[0],
+                                             expr_not(factor->value))
+                           : NULL;
+    allowed =
+        expr_and(allowed, local ? expr_not(failures) : all_over(factor->scope, factor->value));
+  }
   return expr_not(allowed);
 }
 

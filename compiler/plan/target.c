@@ -2,6 +2,7 @@
 #include "plan/target.h"
 
 #include "plan/update.h"
+#include "rewrite/merge.h"
 
 Variable **target_removed(const Target *target, bool summed)
 {
@@ -102,8 +103,10 @@ Target target_of(const Joint *joint, TargetArrays *arrays, bool cold)
 {
   Target target = {0};
   target.reduced = joint_sum_out(joint, &target.removals);
-  if (!joint->masked)
-    target.reduced = joint_integrate_out(&target.reduced, &target.removals);
+  if (!joint->masked) {
+    const Joint integrated = joint_integrate_out(&target.reduced, &target.removals);
+    target.reduced = joint_with_merged_rows(&integrated);
+  }
   target.log_concave = joint_is_log_concave(joint);
   target.unconstrained =
       joint_unconstrained(&target.reduced, &arrays->coordinates, arrays->use_jacobian);

@@ -9,7 +9,7 @@
 #include "algebra/print.h"
 #include "algebra/range.h"
 #include "algebra/simplify.h"
-#include "algebra/sums.h"
+#include "rewrite/limits.h"
 
 typedef enum {
   STATISTIC_POWER,
@@ -68,18 +68,12 @@ static bool add(Collection *c, Statistic like, const Term *term, Expr *ref, Expr
   return true;
 }
 
-/* The one slope of an affine form in one element, or NULL. */
-static const Term *only_slope(const Affine *affine)
-{
-  return arrlen(affine->slopes) == 1 && !affine->slopes[0].scope ? affine->slopes : NULL;
-}
-
 static bool add_quadratic(Collection *c, const Term *term)
 {
   Affine forms[2];
   if (!quadratic_of(term->part, c->subject, term->scope, forms))
     return false;
-  const Term *first = only_slope(&forms[0]), *second = only_slope(&forms[1]);
+  const Term *first = affine_only_slope(&forms[0]), *second = affine_only_slope(&forms[1]);
   if (!first || !second || first->part != second->part)
     return false;
   Expr *linear = expr_add(expr_mul(first->coefficient, forms[1].offset),
@@ -142,46 +136,6 @@ static const char *collect(Collection *c, const Factor *factor)
                   line, print_expr(term->part));
   }
   return NULL;
-}
-
-/* Turns `a <= b` into a bound, if it is affine in one element with a slope of known sign. */
-static bool add_bound(const Elements *elements, Scope scope, Expr *holds, Expr **lower,
-                      Expr **upper)
-{
-  const Subject subject = subject_of(elements->variable);
-  if (holds->op == OP_OR && !subject_involves(subject, holds->args[0]))
-    return add_bound(elements, scope_with_condition(scope, expr_not(holds->args[0])),
-                     holds->args[1], lower, upper);
-  if (holds->op != OP_LESS && holds->op != OP_LESS_EQUAL)
-    return false;
-  const Affine gap = affine_of(simplify(expr_sub(holds->args[1], holds->args[0])), subject, scope);
-  const Term *slope = only_slope(&gap);
-  const bool rising = slope && range_positive(slope->coefficient);
-  if (!rising && !(slope && range_positive(normal_scaled(-1, slope->coefficient))))
-    return false;
-  Expr *root = expr_div(expr_neg(gap.offset), slope->coefficient);
-  Expr *tightest =
-      elements_gather(elements, rising ? OP_MAXIMUM : OP_MINIMUM, scope, slope->part, root);
-  Expr **bound = rising ? lower : upper;
-  *bound = *bound ? simplify(expr_call2(rising ? FN_MAX : FN_MIN, *bound, tightest)) : tightest;
-  return true;
-}
-
-static Expr *finite_end(Expr *end)
-{
-  return end && !(end->op == OP_NUMBER && isinf(end->number)) ? simplify(end) : NULL;
-}
-
-Factor *conditional_bounds(const Elements *elements, const Factor *factors, Expr **lower,
-                           Expr **upper)
-{
-  *lower = finite_end(elements->variable->lower);
-  *upper = finite_end(elements->variable->upper);
-  Factor *others = NULL;
-  each (factor, factors)
-    if (factor->constraint && !add_bound(elements, factor->scope, factor->value, lower, upper))
-      arrput(others, *factor);
-  return others;
 }
 
 static bool only(const Collection *c, const Statistic *allowed, int count)
@@ -333,8 +287,7 @@ Conditional conditional_of(const Joint *joint, Variable *variable)
       return result;
   }
   if (form == FORM_SCALAR)
-    result.constraints =
-        conditional_bounds(&result.elements, factors, &result.lower, &result.upper);
+    result.constraints = limits_of(&result.elements, factors, &result.lower, &result.upper);
   if (form == FORM_SIMPLEX && ONLY(&c, KIND(LOG)))
     name_family(&result, FAMILY_DIRICHLET, EXPRS(expr_plus(coefficient(&c, STATISTIC_LOG, 0), 1)));
   else if (!(form == FORM_SCALAR && as_scalar(&result, &c)) &&

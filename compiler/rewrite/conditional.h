@@ -29,8 +29,4 @@ typedef struct {
 
 Conditional conditional_of(const Joint *joint, Variable *variable);
 
-/* The bounds on the current element that constraints give. Returns the other constraints. */
-Factor *conditional_bounds(const Elements *elements, const Factor *factors, Expr **lower,
-                           Expr **upper);
-
 #endif

@@ -4,7 +4,7 @@
 #include "algebra/normal.h"
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
-#include "rewrite/conditional.h"
+#include "rewrite/limits.h"
 #include "rewrite/transform.h"
 
 typedef struct {
@@ -111,7 +111,7 @@ static void find_interval(const Transform *t, Expr **lower, Expr **upper)
     return;
   const Elements elements = elements_of(t->joint, t->x->variable);
   Expr *least, *most;
-  conditional_bounds(&elements, required, &least, &most);
+  limits_of(&elements, required, &least, &most);
   *lower = tighter(FN_MAX, *lower, least ? simplify(elements_at(&elements, least, t->x)) : NULL);
   *upper = tighter(FN_MIN, *upper, most ? simplify(elements_at(&elements, most, t->x)) : NULL);
 }

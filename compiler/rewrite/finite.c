@@ -193,13 +193,22 @@ static Expr *sharpened(Expr *sharpness, Expr *log_weight)
   return simplify(expr_mul(sharpness, log_weight));
 }
 
+/* Where the steps between elements end: an axis from 1 to max(1, n) has those up to n. */
+static Expr *last_of(const Index *time)
+{
+  for (int k = 0; k < 2 && expr_is_call(time->hi, FN_MAX); k++)
+    if (time->hi->args[k] == time->lo)
+      return time->hi->args[1 - k];
+  return time->hi;
+}
+
 Variable *finite_filter(Step **steps, const Finite *chain, Expr *sharpness)
 {
   Index *time = NULL;
   Scope outer = chains_of(chain, &time), values = scope_with_index(NULL, chain->value);
   Variable *own = table_of(chain, "weight", "the log weight of each value, neighbours aside");
   Variable *filtered = table_of(chain, "filtered", "the log weight of the paths to each value");
-  Index *later = index_new(time->name, simplify(expr_plus(time->lo, 1)), time->hi);
+  Index *later = index_new(time->name, simplify(expr_plus(time->lo, 1)), last_of(time));
   Expr *v = expr_index(chain->value), *t = expr_index(later);
 
   Step *weigh = NULL, *start = NULL, *advance = NULL, *each_value = NULL, *each_chain = NULL;
@@ -242,7 +251,7 @@ static void draw_chain(Step **steps, const Finite *chain, Expr *sharpness)
   Variable *filtered = finite_filter(steps, chain, sharpness), *variable = chain->elements.variable;
   Index *time = NULL;
   Scope outer = chains_of(chain, &time);
-  Index *earlier = index_new(time->name, time->lo, simplify(expr_plus(time->hi, -1)));
+  Index *earlier = index_new(time->name, time->lo, simplify(expr_plus(last_of(time), -1)));
   Expr *t = expr_index(earlier), *next = expr_plus(t, 1);
 
   Step *last = NULL, *back = NULL, *each_chain = NULL;

@@ -35,6 +35,12 @@ const char *variables_names(Variable *const *variables)
   return text_string(&names);
 }
 
+Procedure *joint_loading(const Joint *joint)
+{
+  const Program *program = joint->frame->program;
+  return joint->imputing ? program->precompute : program->precompute_complete;
+}
+
 Statement **joint_priors(const Joint *joint, const Variable *variable)
 {
   return frame_slot(joint->frame, variable)->variable->declaration->statements;

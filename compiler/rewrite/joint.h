@@ -49,6 +49,9 @@ void joint_refresh(const Joint *joint, Step **steps);
 /* Computes one element of a statement, if it defines such a recurrence. */
 void joint_refresh_statement(Step **steps, const Statement *statement, void *joint);
 
+/* The procedure that fills the tables in Data which this joint reads. */
+Procedure *joint_loading(const Joint *joint);
+
 /* The statements that give an unknown, or imputed data, a distribution. */
 Statement **joint_priors(const Joint *joint, const Variable *variable);
 

@@ -255,7 +255,7 @@ bool factors_add_compressed(Factor **factors, const Joint *joint, const Factor *
   Variable *pooled = table_of(format("%s_squares", name), comment, (Axis[]){shared, shared}, 2);
 
   Program *program = joint->frame->program;
-  Procedure *loading = joint->imputing ? program->precompute : program->precompute_complete;
+  Procedure *loading = joint_loading(joint);
   steps_comment(&loading->steps, format("%s: its sum of squares, compressed.", statement->text));
   write_loading(&loading->steps, &squares, program, own, pooled);
   if (group)

@@ -3,4 +3,4 @@ runtime_sources += files('boost.cpp', 'cholesky.c', 'circular.c', 'curve.c', 'cu
   'gaussian/block.c', 'gaussian/factor.c', 'gaussian/iteration.c', 'gaussian/pattern.c')
 runtime_libraries += [cc.find_library('amd', static: true),
   cc.find_library('suitesparseconfig', static: true)]
-runtime_sources += files('integral.c')
+runtime_sources += files('integral.c', 'repeats.c')

@@ -1,0 +1,184 @@
+/* Gives a factor a second form, over tables of its distinct rows. */
+#include "rewrite/merge.h"
+
+#include "algebra/range.h"
+
+#include "algebra/substitute.h"
+#include "algebra/sums.h"
+
+enum { MOST_COLUMNS = 24 };
+
+/* The parts of a factor that depend on the row and on data alone. */
+typedef struct {
+  Index *row;
+  Expr **columns;
+  bool promising;
+} Columns;
+
+static bool find_measurement(Expr *e, void *context)
+{
+  const Variable *read = e->op == OP_REF ? e->variable : NULL;
+  if (read && read->type == TYPE_REAL && read->declaration && e->free)
+    *(bool *)context |= read->declaration->observed || arrlen(e->free) > 1;
+  return true;
+}
+
+/* Measured outcomes and matrices of predictors seldom repeat, and are not worth the code. */
+static bool is_usable(Expr *column, const Index *row)
+{
+  bool measured = false;
+  expr_walk(column, find_measurement, &measured);
+  each (index, column->free)
+    if (*index != row && arrlen(expr_index(*index)->free) > 1)
+      return false;
+  return !measured && reads_safely(column);
+}
+
+static bool find_columns(Expr *e, void *context)
+{
+  Columns *found = context;
+  if (!expr_has_index(e, found->row))
+    return false;
+  const bool scalar = e->op < OP_ARRAY || e->op > OP_SOLVE_TRANSPOSED;
+  if (e->op == OP_INDEX || !scalar ||
+      (expr_is_binder(e) && expr_has_index(expr_index(e->index), found->row))) {
+    found->promising = false;
+  } else if (!e->varies) {
+    found->promising = found->promising && is_usable(e, found->row);
+    arrput(found->columns, e);
+  }
+  return e->varies && found->promising;
+}
+
+/* The loops other than the row's that a column runs over. */
+static Scope inner_loops(const Expr *column, const Index *row)
+{
+  Scope scope = NULL;
+  each (index, column->free)
+    if (*index != row)
+      scope = scope_with_index(scope, *index);
+  return scope;
+}
+
+static Expr *table_element(const char *name, Type type, Scope inner, Index *kind)
+{
+  Variable *table = variable_new(name, STORE_DATA, type, NULL);
+  Expr **at = NULL;
+  each (index, scope_indices(scope_with_index(inner, kind))) {
+    arrput(table->axes, ((Axis){(*index)->lo, (*index)->hi, NULL}));
+    arrput(at, expr_index(*index));
+  }
+  return expr_ref(table, at);
+}
+
+/* A table of the column's values, with what is known of their range. */
+static Expr *copy_of(Expr *column, const Index *row, Index *kind)
+{
+  const Variable *read = expr_variables(column)[0];
+  const Type type = expr_is_condition(column) ? TYPE_BOOL : column->whole ? TYPE_INT : TYPE_REAL;
+  Expr *copy = table_element(format("%s_merged", read->name), type, inner_loops(column, row), kind);
+  const Range range = range_of(column);
+  if (range_finite(column)) {
+    const bool plain = column->op == OP_REF;
+    copy->variable->lower = plain && read->lower ? read->lower : expr_number(range.lo);
+    copy->variable->upper = plain && read->upper ? read->upper : expr_number(range.hi);
+  }
+  return copy;
+}
+
+static Expr *address_of_first(const Expr *element)
+{
+  return expr_make(OP_ADDRESS, EXPRS(expr_ref(element->variable, EXPRS(expr_number(1)))));
+}
+
+static Expr *write_search(Step **steps, const Joint *joint, const Factor *factor,
+                          const Columns *found)
+{
+  Variable *handle = variable_new("repeats", STORE_LOCAL, TYPE_HANDLE, NULL);
+  handle->c_type = "bsm_repeats";
+  Expr *repeats = expr_ref(handle, NULL);
+  steps_comment(steps, format("%s: rows that are alike.", factor->statement->text));
+  steps_call(steps, repeats, "bsm_repeats_new",
+             EXPRS(expr_ref(joint->frame->program->context, NULL), index_count(found->row)));
+  Step *body = NULL;
+  each (column, found->columns) {
+    Step *call = NULL;
+    steps_call(&call, NULL, "bsm_repeats_add", EXPRS(repeats, *column));
+    steps_within(&body, inner_loops(*column, found->row), LOOP_ASCENDING, call);
+  }
+  steps_call(&body, NULL, "bsm_repeats_end_row", EXPRS(repeats, expr_index(found->row)));
+  steps_within(steps, factor->scope, LOOP_ASCENDING, body);
+  return repeats;
+}
+
+/* Columns may use the indices of sums around them, so this is no plain replacement. `known` starts
+ * with each column's copy. */
+static Expr *with_copies(Expr *e, const Index *row, ExprMap **known)
+{
+  Expr *result = expr_has_index(e, row) ? hmget(*known, e) : e;
+  if (result)
+    return result;
+  Expr **args = NULL;
+  each (arg, e->args) {
+    Expr *changed = with_copies(*arg, row, known);
+    arrput(args, changed);
+  }
+  result = expr_remake(e, args);
+  hmput(*known, e, result);
+  return result;
+}
+
+static void add_both_forms(Factor **factors, const Joint *joint, Factor factor,
+                           const Columns *found)
+{
+  Step **steps = &joint_loading(joint)->steps;
+  Expr *repeats = write_search(steps, joint, &factor, found);
+  Variable *size = variable_new("kinds", STORE_DATA, TYPE_SIZE, NULL);
+  size->lower = expr_number(0);
+  size->comment =
+      format("distinct rows of line %d, or 0 if they are not merged", factor.statement->span.line);
+  Expr *kinds = expr_ref(size, NULL);
+  steps_call(steps, kinds, "bsm_repeats_count", EXPRS(repeats));
+  Index *kind = index_unique(index_new("kind", expr_number(1), kinds));
+  Expr *first = table_element("first_row", TYPE_INT, NULL, kind);
+  Expr *count = table_element("rows_alike", TYPE_INT, NULL, kind);
+  count->variable->lower = expr_number(1);
+  steps_call(steps, NULL, "bsm_repeats_finish",
+             EXPRS(repeats, address_of_first(first), address_of_first(count)));
+
+  Step *body = NULL;
+  ExprMap *copies = NULL;
+  each (column, found->columns) {
+    Step *set = NULL;
+    Expr *copy = copy_of(*column, found->row, kind);
+    steps_set(&set, copy, expr_substitute(*column, found->row, first));
+    steps_within(&body, inner_loops(*column, found->row), LOOP_ASCENDING, set);
+    hmput(copies, *column, copy);
+  }
+  steps_loop(steps, kind, LOOP_ASCENDING, body);
+  Expr *merged = with_copies(factor.value, found->row, &copies);
+
+  factors_add(factors, (Factor){scope_with_index(NULL, kind), expr_mul(count, merged), false,
+                                factor.statement, factor.cost});
+  factor.scope =
+      scope_join(scope_with_condition(NULL, expr_equal(kinds, expr_number(0))), factor.scope);
+  arrput(*factors, factor);
+}
+
+Joint joint_with_merged_rows(const Joint *joint)
+{
+  Joint result = *joint;
+  result.factors = NULL;
+  each (factor, joint->factors) {
+    Index **loops = scope_indices(factor->scope);
+    const bool eligible = arrlen(loops) == 1 && !factor->constraint && factor->value->varies;
+    Columns found = {eligible ? loops[0] : NULL, NULL, eligible};
+    if (eligible)
+      expr_walk(factor->value, find_columns, &found);
+    if (found.promising && found.columns && arrlen(found.columns) <= MOST_COLUMNS)
+      add_both_forms(&result.factors, joint, *factor, &found);
+    else
+      arrput(result.factors, *factor);
+  }
+  return result;
+}
