@@ -457,7 +457,7 @@ static double scalar_or_total(Environment *environment, Expr *e, Memo *memo)
   const Total *known = hmgetp_null(memo->totals, key);
   if (known && known->time == environment->data_time)
     return known->value;
-  const Total total = {key, scalar(environment, e), environment->data_time};
+  Total total = {key, scalar(environment, e), environment->data_time};
   hmputs(memo->totals, total);
   return total.value;
 }

@@ -141,7 +141,7 @@ static void print_kernel(Text *out, const Kernel *kernel)
     text_add(&list, "%s%s", list.bytes ? "," WRAP_GAP : "",
              declarator((*parameter)->type, (*parameter)->pointee, (*parameter)->name));
   LINE(out, 0, "%sstatic %s(" WRAP_OPEN "%s" WRAP_CLOSE ")", kernel->cold ? "BSM_COLD " : "",
-       declarator(kernel->result, NULL, kernel->name), text_string(&list));
+       declarator(kernel->result, "void", kernel->name), text_string(&list));
   text_add(out, "{\n");
   each (parameter, kernel->parameters)
     if ((*parameter)->reads == 0)
