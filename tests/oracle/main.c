@@ -1,30 +1,77 @@
-/* test_oracle MODEL [DATA...] [NAME=VALUE...]: holds one model's generated code to the evaluator.
- */
+/* oracle MODEL [DATA...] [NAME=VALUE...] [-OLEVEL] [--METHOD...]: holds one model's generated code
+ * to the evaluator, and then samples it by each method. */
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "bsm.h"
 #include "checks.h"
 #include "syntax/load.h"
+
+typedef struct {
+  const char **files, **values, **methods;
+  const char *optimisation;
+} Request;
+
+static Request read_request(int argc, char **argv)
+{
+  Request request = {.optimisation = "-O2"};
+  for (int k = 2; k < argc; k++) {
+    if (strncmp(argv[k], "--", 2) == 0)
+      arrput(request.methods, argv[k] + 2);
+    else if (argv[k][0] == '-')
+      request.optimisation = argv[k];
+    else if (strchr(argv[k], '='))
+      arrput(request.values, argv[k]);
+    else
+      arrput(request.files, argv[k]);
+  }
+  return request;
+}
+
+/* Prints the run's JSON and its status, each followed by a form feed. */
+static void sample(const Specimen *specimen, const Request *request, const char *method)
+{
+  const char *words[] = {"model",
+                         request->files[0],
+                         "--json",
+                         "--seed=1",
+                         "--threads=1",
+                         "--max-time=1",
+                         format("--method=%s", method),
+                         NULL};
+  const pid_t child = fork();
+  if (child == 0) {
+    const int status =
+        bsm_main(specimen->instance->model, sizeof words / sizeof *words - 1, (char **)words);
+    (void)fflush(stdout);
+    _exit(status);
+  }
+  int status = -1;
+  (void)waitpid(child, &status, 0);
+  (void)printf("\f%d\f", WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status));
+  (void)fflush(stdout);
+}
+
+static const char *examine(const Source *source, const Request *request)
+{
+  const bsm_sources data = {.files = {request->files, arrlenu(request->files)},
+                            .set = {request->values, arrlenu(request->values)}};
+  Specimen *specimen = specimen_load(source, &data, request->optimisation);
+  check_specimen(specimen);
+  each (method, specimen->fault ? NULL : request->methods)
+    sample(specimen, request, *method);
+  specimen_free(specimen);
+  return specimen->fault;
+}
 
 int main(int argc, char **argv)
 {
   session_begin();
-  const char **files = NULL, **values = NULL;
-  for (int k = 2; k < argc; k++) {
-    if (strchr(argv[k], '='))
-      arrput(values, argv[k]);
-    else
-      arrput(files, argv[k]);
-  }
+  const Request request = read_request(argc, argv);
   Diagnostics diag = {0};
   const Source *source = argc > 1 ? source_load(argv[1], &diag) : NULL;
-  const char *fault = source ? NULL : "cannot read the model";
-  if (source) {
-    Specimen *specimen = specimen_load(
-        source, &(bsm_sources){.files = {files, arrlenu(files)}, .set = {values, arrlenu(values)}});
-    check_specimen(specimen);
-    fault = specimen->fault;
-    specimen_free(specimen);
-  }
+  const char *fault = source ? examine(source, &request) : "cannot read the model";
   if (fault)
     (void)fprintf(stderr, "%s\n", fault);
   session_end();

@@ -5,6 +5,9 @@ oracle_library = static_library('oracle', 'checks.c', 'conditionals.c', 'specime
 oracle = executable('oracle', 'main.c', link_with: oracle_library, link_whole: runtime,
   dependencies: compiler_dep, export_dynamic: true, build_by_default: false)
 
+test('random', python, args: [files('../random/soak.py'), oracle, '--count=40', '--sample-every=4'],
+  suite: 'oracle', timeout: 900)
+
 # Every example, with the data file of the same name.
 fs = import('fs')
 examples = meson.project_source_root() / 'models'

@@ -47,13 +47,16 @@ static void bind_fields(Specimen *specimen, const Kernels *kernels)
     }
 }
 
-static bool compile(const char *source, const char *library)
+static bool compile(const char *source, const char *library, const char *optimisation)
 {
-  const char *words[] = {"cc",      EMIT_C_FLAGS,   "-march=native",
-                         "-Wall",   "-Wextra",      "-Werror",
-                         "-shared", "-fPIC",        "-DBSM_MODEL=specimen",
-                         "-I",      RUNTIME_FOLDER, source,
-                         "-o",      library,        NULL};
+  const char *words[] = {"cc",         EMIT_C_FLAGS,
+                         optimisation, "-march=native",
+                         "-Wall",      "-Wextra",
+                         "-Werror",    "-shared",
+                         "-fPIC",      "-DBSM_MODEL=specimen",
+                         "-I",         RUNTIME_FOLDER,
+                         source,       "-o",
+                         library,      NULL};
   pid_t child;
   int status;
   return posix_spawnp(&child, words[0], NULL, NULL, (char *const *)words, environ) == 0 &&
@@ -61,7 +64,7 @@ static bool compile(const char *source, const char *library)
 }
 
 /* The library finds the runtime in this program. */
-static void *load_library(const char *c_text)
+static void *load_library(const char *c_text, const char *optimisation)
 {
   char folder[] = P_tmpdir "/bsmc-oracle-XXXXXX";
   if (!mkdtemp(folder))
@@ -69,7 +72,7 @@ static void *load_library(const char *c_text)
   const char *source = format("%s/model.c", folder), *path = format("%s/model.so", folder);
   FILE *file = fopen(source, "w");
   const bool written = file && fputs(c_text, file) >= 0;
-  const bool built = file && fclose(file) == 0 && written && compile(source, path);
+  const bool built = file && fclose(file) == 0 && written && compile(source, path, optimisation);
   void *library = built ? dlopen(path, RTLD_NOW) : NULL;
   (void)unlink(source);
   (void)unlink(path);
@@ -77,7 +80,7 @@ static void *load_library(const char *c_text)
   return library;
 }
 
-Specimen *specimen_load(const Source *source, const bsm_sources *data)
+Specimen *specimen_load(const Source *source, const bsm_sources *data, const char *optimisation)
 {
   Specimen *specimen = session_alloc(sizeof *specimen);
   Diagnostics diag = {0};
@@ -87,7 +90,7 @@ Specimen *specimen_load(const Source *source, const bsm_sources *data)
     return specimen;
   }
   const Kernels *kernels = translate_planned(specimen->model, &specimen->plan);
-  specimen->library = load_library(emit_c(kernels));
+  specimen->library = load_library(emit_c(kernels), optimisation);
   if (!specimen->library) {
     specimen->fault = "the generated C does not compile cleanly, or does not load";
     return specimen;

@@ -23,7 +23,7 @@ typedef struct {
 } Specimen;
 
 /* It lives in the session. If it cannot be loaded, `fault` says why. */
-Specimen *specimen_load(const Source *source, const bsm_sources *data);
+Specimen *specimen_load(const Source *source, const bsm_sources *data, const char *optimisation);
 void specimen_free(Specimen *specimen);
 
 /* Moves to a random point of positive density. False if none is found. */

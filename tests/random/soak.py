@@ -1,0 +1,108 @@
+#!/usr/bin/env python3
+"""Holds random models to the direct evaluator, and each sampler to plain slice sampling."""
+
+import argparse
+import collections
+import json
+import math
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from generate import generate
+
+REFERENCE = "slice"
+METHODS = ["auto", "gibbs", REFERENCE]
+# A million comparisons of honest normal errors would pass this with probability 0.998.
+STANDARD_ERRORS = 6.0
+UNTRUSTED = 3
+PATIENCE = 300
+
+
+def disagreement(found: dict[str, Any], reference: dict[str, Any]) -> tuple[float, str]:
+    """The worst difference in a mean or an sd, in standard errors."""
+    worst = (0.0, "")
+    for name, a in found["variables"].items():
+        b = reference["variables"][name]
+        if not all(side.get(key) for side in (a, b) for key in ("sd", "ess_bulk")):
+            continue
+        error = math.hypot(a["mcse"] or 0, b["mcse"] or 0) + 1e-3 * b["sd"]
+        worst = max(worst, (abs(a["mean"] - b["mean"]) / error,
+                            f"{name} has the mean {a['mean']:.4g}, not {b['mean']:.4g}"))
+        # Quantiles bear heavy tails, as an sd does not; but those of a whole number jump.
+        widths = [side["q97.5"] - side["q2.5"] for side in (a, b)]
+        if all(width % 1 for width in widths):
+            error = 3 * math.sqrt(sum(1 / (side["ess_tail"] or 1) for side in (a, b)))
+            worst = max(worst, (abs(math.log(widths[0] / widths[1])) / error,
+                                f"{name}'s interval is {widths[0]:.4g} wide, not {widths[1]:.4g}"))
+    return worst
+
+
+def compare(output: str, tally: collections.Counter[str]) -> list[str]:
+    """The oracle ends each method's output with a form feed, and its status with another."""
+    parts = output.split("\f")
+    faults, results = [], {}
+    for method, text, status in zip(METHODS, parts[0::2], map(int, parts[1::2])):
+        tally[f"{method} runs with status {status}"] += 1
+        if status == 0:
+            results[method] = json.loads(text)
+        elif status != UNTRUSTED:
+            faults.append(f"{method} ends with status {status}")
+    reference = results.pop(REFERENCE, None)
+    for method, result in results.items():
+        if reference:
+            tally["comparisons"] += 1
+            errors, what = disagreement(result, reference)
+            if errors > STANDARD_ERRORS:
+                faults.append(f"by {method}, {what}: {errors:.1f} standard errors")
+    return faults
+
+
+def examine(oracle: Path, folder: Path, seed: int, sample: bool,
+            tally: collections.Counter[str]) -> bool:
+    """The files stay in the folder only if something is wrong."""
+    text, data = generate(seed)
+    model, table = folder / f"{seed}.bsm", folder / f"{seed}.json"
+    model.write_text(text, encoding="utf-8")
+    table.write_text(json.dumps(data), encoding="utf-8")
+    words = [str(oracle), str(model), str(table)]
+    words += ["-O1", *(f"--{method}" for method in METHODS)] if sample else ["-O0"]
+    done = subprocess.run(["timeout", str(PATIENCE), *words], capture_output=True, text=True)
+    faults = [f"status {done.returncode}"] if done.returncode else compare(done.stdout, tally)
+    tally["models"] += 1
+    if faults:
+        tally["models with faults"] += 1
+        print(f"{model}: {'; '.join(faults)}\n{done.stderr[:600]}", flush=True)
+    else:
+        model.unlink()
+        table.unlink()
+    return not faults
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("oracle", type=Path)
+    parser.add_argument("--first", type=int, default=1, help="the first seed")
+    parser.add_argument("--count", type=int, default=10000)
+    parser.add_argument("--sample-every", type=int, default=1, help="sample only one model in N")
+    options = parser.parse_args()
+    folder = Path(tempfile.mkdtemp(prefix="bsmc-soak-"))
+    tally: collections.Counter[str] = collections.Counter()
+    try:
+        for seed in range(options.first, options.first + options.count):
+            examine(options.oracle.resolve(), folder, seed, seed % options.sample_every == 0, tally)
+    except KeyboardInterrupt:
+        pass
+    for what, count in sorted(tally.items()):
+        print(f"{count:6} {what}")
+    if tally["models with faults"]:
+        return 1
+    shutil.rmtree(folder)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
