@@ -26,5 +26,7 @@ static inline bsm_vec *bsm_allocate_vectors(bsm_context *context, double count)
 
 /* The whole of a generated executable. */
 int bsm_main(const bsm_model *model, int argc, char **argv);
+/* And of a shared model: see bsm_fit.h. */
+struct bsm_fit *bsm_open_fit(const bsm_model *model);
 
 #endif

@@ -6,6 +6,8 @@ runtime_include = include_directories('.')
 # All that generated code includes.
 runtime_headers = files('bsm.h', 'bsm_lanes.h', 'bsm_linear.h', 'bsm_math.h', 'bsm_model.h',
   'bsm_plain.h', 'bsm_plan.h', 'bsm_random.h', 'bsm_vector.h')
+# What a program includes to use a shared model.
+fit_header = files('bsm_fit.h')
 
 subdir('base')
 subdir('math')
@@ -15,6 +17,7 @@ subdir('samplers')
 subdir('results')
 subdir('run')
 subdir('questions')
+subdir('embed')
 
 runtime = static_library('bsm', runtime_sources,
   link_whole: runtime_objects,

@@ -13,7 +13,7 @@
 #include "emit/c.h"
 
 typedef enum { GOAL_EXECUTABLE, GOAL_C, GOAL_EXPLAIN, GOAL_CHECK } Goal;
-enum { OPTION_PORTABLE = GOAL_CHECK + 1, OPTION_VERBOSE };
+enum { OPTION_PORTABLE = GOAL_CHECK + 1, OPTION_SHARED, OPTION_VERBOSE };
 
 typedef struct {
   const char *path, *output;
@@ -22,13 +22,10 @@ typedef struct {
 } Request;
 
 static const struct option OPTIONS[] = {
-    {"output", required_argument, NULL, 'o'},
-    {"emit-c", no_argument, NULL, GOAL_C},
-    {"explain", no_argument, NULL, GOAL_EXPLAIN},
-    {"check", no_argument, NULL, GOAL_CHECK},
-    {"portable", no_argument, NULL, OPTION_PORTABLE},
-    {"verbose", no_argument, NULL, OPTION_VERBOSE},
-    {NULL, 0, NULL, 0},
+    {"output", required_argument, NULL, 'o'},         {"emit-c", no_argument, NULL, GOAL_C},
+    {"explain", no_argument, NULL, GOAL_EXPLAIN},     {"check", no_argument, NULL, GOAL_CHECK},
+    {"portable", no_argument, NULL, OPTION_PORTABLE}, {"shared", no_argument, NULL, OPTION_SHARED},
+    {"verbose", no_argument, NULL, OPTION_VERBOSE},   {NULL, 0, NULL, 0},
 };
 
 static int unknown_option(const char *word)
@@ -49,6 +46,7 @@ static int read_request(int argc, char **argv, Request *request)
     switch (option) {
     case 'o': request->output = optarg; break;
     case OPTION_PORTABLE: request->build.portable = true; break;
+    case OPTION_SHARED: request->build.shared = true; break;
     case OPTION_VERBOSE: request->build.verbose = true; break;
     case ':': return cli_misuse("%s needs a file name", argv[optind - 1]);
     case '?': return unknown_option(optopt > ' ' ? format("-%c", optopt) : argv[optind - 1]);
@@ -74,13 +72,13 @@ static bool is_same_file(const char *a, const char *b)
 }
 
 /* The model's name without .bsm, in the current folder; or NULL. */
-static const char *default_output(const char *path)
+static const char *default_output(const char *path, BuildOptions options)
 {
   char *name = basename(format("%s", path)), *suffix = strrchr(name, '.');
   if (!suffix || suffix == name || strcmp(suffix, ".bsm") != 0)
     return NULL;
   *suffix = '\0';
-  return format("./%s", name);
+  return format("./%s%s", name, options.shared ? ".so" : "");
 }
 
 static int build(const Model *model, const char *output, BuildOptions options)
@@ -103,9 +101,10 @@ int compile_command(int argc, char **argv)
   if (!source)
     return STATUS_FAULT;
   if (!request.output)
-    request.output = request.goal == GOAL_EXECUTABLE ? default_output(request.path) : "-";
+    request.output =
+        request.goal == GOAL_EXECUTABLE ? default_output(request.path, request.build) : "-";
   if (!request.output)
-    return cli_misuse("name the executable with -o");
+    return cli_misuse("name the output with -o");
   if (is_same_file(request.output, request.path))
     return cli_misuse("the output %s would overwrite the model", request.output);
 

@@ -31,6 +31,7 @@ static const char *help(void)
   Text text = {0};
   text_add(&text, "bsmc compiles a Bayesian model into a program that samples its posterior.\n\n");
   add_usage(&text, "MODEL [-o FILE]", "Build an executable");
+  add_usage(&text, "MODEL --shared [-o FILE]", "Build a library with the interface of bsm_fit.h");
   add_usage(&text, "MODEL --emit-c [-o FILE]", "Write the generated C");
   add_usage(&text, "MODEL --explain", "Say how each unknown is updated");
   add_usage(&text, "MODEL --check", "Only check the model");

@@ -7,11 +7,11 @@ support = [custom_target(input: runtime, output: 'bsm_runtime.o',
   command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@',
     '-Wl,--no-whole-archive', '-l:libamd.a', '-l:libsuitesparseconfig.a', '-o', '@OUTPUT@'],
   install: true, install_dir: support_folder)]
-foreach header : runtime_headers
-  support += import('fs').copyfile(header, install: true, install_dir: support_folder)
+foreach file : runtime_headers + runtime_entry + fit_header
+  support += import('fs').copyfile(file, install: true, install_dir: support_folder)
 endforeach
 
-model_flags = ['-pipe', '-fno-pie', '-no-pie', '-pthread', '-Wl,--gc-sections,-z,now']
+model_flags = ['-pipe', '-pthread']
 default_cc = 'cc'
 if get_option('b_sanitize') != 'none'
   model_flags += ['-g', '-fsanitize=' + get_option('b_sanitize')]

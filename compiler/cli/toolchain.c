@@ -60,14 +60,50 @@ static const char **compiler_words(void)
   for (const char *const *word = (const char *const[]){__VA_ARGS__, NULL}; *word; word++)          \
   arrput(words, *word)
 
-static const char **command_for(const char *support, const char *output, BuildOptions options)
+/* What a portable model is compiled for. runtime/embed/entry.c picks one when the model starts. */
+typedef struct {
+  const char *descriptor;
+  const char *flags[10];
+} Variant;
+
+#define AVX2_FLAGS "-march=x86-64", "-mavx2", "-mfma", "-mbmi", "-mbmi2"
+
+static const Variant NATIVE = {"bsm_base_model", {NATIVE_FLAG}};
+static const Variant PORTABLE[] = {
+#ifdef __x86_64__
+    {"bsm_base_model", {"-march=x86-64"}},
+    {"bsm_avx2_model", {AVX2_FLAGS}},
+    {"bsm_avx512_model", {AVX2_FLAGS, "-mavx512f", "-mavx512dq", "-mavx512vl"}},
+#else
+    {"bsm_base_model", {NULL}},
+#endif
+};
+enum { PORTABLE_COUNT = sizeof PORTABLE / sizeof *PORTABLE };
+
+typedef struct {
+  const char *c_text, *output, *support;
+  BuildOptions options;
+} Build;
+
+static const char **command_for(const Build *build, const Variant *variant)
 {
   const char **words = compiler_words();
-  add_words(words, EMIT_C_FLAGS, BUILD_FLAGS);
-  if (!options.portable)
-    arrput(words, NATIVE_FLAG);
-  add_words(words, "-I", support, "-x", "c", "-", "-x", "none", format("%s/%s", support, RUNTIME));
-  add_words(words, "-lm", "-o", output);
+  add_words(words, EMIT_C_FLAGS, BUILD_FLAGS, build->options.shared ? "-fPIC" : "-fno-pie");
+  for (const char *const *flag = variant->flags; *flag; flag++)
+    arrput(words, *flag);
+  add_words(words, "-I", build->support);
+  return words;
+}
+
+static const char **with_runtime(const Build *build, const char **words)
+{
+  add_words(words, format("%s/%s", build->support, RUNTIME), "-Wl,--gc-sections,-z,now");
+  if (build->options.shared)
+    add_words(words, "-shared", "-Xlinker",
+              format("--version-script=%s/exports.map", build->support));
+  else
+    arrput(words, "-no-pie");
+  add_words(words, "-lm", "-o", build->output);
   return words;
 }
 
@@ -95,28 +131,94 @@ static int spawn(const char **words, int input, pid_t *child)
   return error;
 }
 
-int toolchain_build(const char *c_text, const char *output, BuildOptions options)
+/* Starts a command that reads the generated C, and gives its process; or -1, having said why. */
+static pid_t start(const Build *build, const char **words)
 {
-  const char *support = support_folder();
-  if (!support)
-    return cli_fault("cannot find %s, which belongs in %s or %s from bsmc's own folder", RUNTIME,
-                     SUPPORT_IN_BUILD, SUPPORT_INSTALLED);
-  const char **words = command_for(support, output, options);
-  each (word, options.verbose ? words : NULL)
+  each (word, build->options.verbose ? words : NULL)
     (void)fprintf(stderr, "%s%c", *word, word == &arrlast(words) ? '\n' : ' ');
-  const int input = readable_copy(c_text);
-  if (input < 0)
-    return cli_fault("cannot hold the generated C in memory: %s", strerror(errno));
+  const int input = readable_copy(build->c_text);
+  if (input < 0) {
+    cli_fault("cannot hold the generated C in memory: %s", strerror(errno));
+    return -1;
+  }
   pid_t child;
   const int error = spawn(words, input, &child);
   (void)close(input);
   if (error)
-    return cli_fault("cannot run the C compiler '%s': %s. Install gcc or clang, or set CC",
-                     compiler_name(), strerror(error));
-  int status;
-  if (waitpid(child, &status, 0) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) != 0)
-    return cli_fault("the C compiler '%s' could not build %s", compiler_name(), output);
-  return STATUS_OK;
+    cli_fault("cannot run the C compiler '%s': %s. Install gcc or clang, or set CC",
+              compiler_name(), strerror(error));
+  return error ? -1 : child;
+}
+
+static int wait_for(const Build *build, const pid_t *children, int count)
+{
+  bool started = true, built = true;
+  for (int k = 0; k < count; k++) {
+    int status = 0;
+    started &= children[k] >= 0;
+    built &= children[k] < 0 || (waitpid(children[k], &status, 0) >= 0 && status == 0);
+  }
+  if (!built)
+    return cli_fault("the C compiler '%s' could not build %s", compiler_name(), build->output);
+  return started ? STATUS_OK : STATUS_FAULT;
+}
+
+static int link_model(const Build *build, const char **words)
+{
+  const pid_t child = start(build, with_runtime(build, words));
+  return wait_for(build, &child, 1);
+}
+
+/* Compiles the variants side by side, and links them behind an entry that picks one. */
+static int build_variants(const Build *build, const Variant *variants, int count)
+{
+  const char *temporary = getenv("TMPDIR");
+  temporary = temporary && *temporary ? temporary : P_tmpdir;
+  const char *folder = mkdtemp(format("%s/bsmc-XXXXXX", temporary));
+  if (!folder)
+    return cli_fault("cannot make a folder in %s: %s", temporary, strerror(errno));
+  const char **objects = NULL;
+  pid_t children[PORTABLE_COUNT];
+  int started = 0;
+  for (; started < count && (started == 0 || children[started - 1] >= 0); started++) {
+    const Variant *variant = &variants[started];
+    const char **words = command_for(build, variant);
+    arrput(objects, format("%s/%s.o", folder, variant->descriptor));
+    add_words(words, format("-DBSM_MODEL=%s", variant->descriptor), "-c", "-x", "c", "-", "-o",
+              arrlast(objects));
+    children[started] = start(build, words);
+  }
+  int status = wait_for(build, children, started);
+
+  const char **words = command_for(build, &variants[0]);
+  if (count > 1)
+    arrput(words, "-DBSM_DISPATCH");
+  if (build->options.shared)
+    arrput(words, "-DBSM_SHARED");
+  arrput(words, format("%s/entry.c", build->support));
+  each (object, objects)
+    arrput(words, *object);
+  if (status == STATUS_OK)
+    status = link_model(build, words);
+  each (object, objects)
+    (void)unlink(*object);
+  (void)rmdir(folder);
+  return status;
+}
+
+int toolchain_build(const char *c_text, const char *output, BuildOptions options)
+{
+  const Build build = {c_text, output, support_folder(), options};
+  if (!build.support)
+    return cli_fault("cannot find %s, which belongs in %s or %s from bsmc's own folder", RUNTIME,
+                     SUPPORT_IN_BUILD, SUPPORT_INSTALLED);
+  if (options.portable)
+    return build_variants(&build, PORTABLE, PORTABLE_COUNT);
+  if (options.shared)
+    return build_variants(&build, &NATIVE, 1);
+  const char **words = command_for(&build, &NATIVE);
+  add_words(words, "-x", "c", "-", "-x", "none");
+  return link_model(&build, words);
 }
 
 static void add_file_stamp(Text *text, const char *path)

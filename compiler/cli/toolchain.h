@@ -1,4 +1,4 @@
-/* Turning generated C into an executable. */
+/* Turning generated C into an executable or a shared library. */
 #ifndef BSMC_TOOLCHAIN_H
 #define BSMC_TOOLCHAIN_H
 
@@ -6,6 +6,7 @@
 
 typedef struct {
   bool portable; /* for any processor of this one's family */
+  bool shared;   /* a library with the interface of bsm_fit.h */
   bool verbose;  /* prints the command */
 } BuildOptions;
 

@@ -23,6 +23,7 @@ typedef struct {
   bsm_options options;
   bsm_pool *pool;
   int status;
+  bool quiet; /* it runs within a host program, and must not print */
 } bsm_call;
 
 typedef struct {
@@ -32,10 +33,18 @@ typedef struct {
   int (*run)(bsm_call *call); /* it returns the exit status */
 } bsm_command;
 
+enum {
+  BSM_USUAL_OPTIONS = BSM_DATA_OPTIONS | BSM_HOLDING_OPTIONS | BSM_GENERAL_OPTIONS,
+  BSM_OPTIONS_OF_SAMPLE = BSM_USUAL_OPTIONS | BSM_SAMPLING_OPTIONS | BSM_SAVING_OPTIONS,
+};
+
 /* The first is the default, and the last has no name. */
 extern const bsm_command bsm_commands[];
 
 int bsm_sample_command(bsm_call *call);
+
+/* Gives the call the threads that its options ask for. */
+void bsm_start_pool(bsm_call *call);
 
 /* Fails with the status BSM_MISUSE. */
 _Noreturn void bsm_misuse(bsm_context *context, const char *pattern, ...)

@@ -17,20 +17,19 @@ static const bool leaks_are_sought = true;
 static const bool leaks_are_sought = false;
 #endif
 
-enum { USUAL = BSM_DATA_OPTIONS | BSM_HOLDING_OPTIONS | BSM_GENERAL_OPTIONS };
-
 const bsm_command bsm_commands[] = {
-    {"sample", "[DATA...]", "Draws from the posterior and prints a summary.",
-     USUAL | BSM_SAMPLING_OPTIONS | BSM_SAVING_OPTIONS, bsm_sample_command},
-    {"map", "[DATA...]", "Finds the posterior mode.", USUAL | BSM_MAP_OPTIONS, bsm_map_command},
-    {"evidence", "[DATA...]", "Finds log p(data), with its error.", USUAL | BSM_EVIDENCE_OPTIONS,
-     bsm_evidence_command},
+    {"sample", "[DATA...]", "Draws from the posterior and prints a summary.", BSM_OPTIONS_OF_SAMPLE,
+     bsm_sample_command},
+    {"map", "[DATA...]", "Finds the posterior mode.", BSM_USUAL_OPTIONS | BSM_MAP_OPTIONS,
+     bsm_map_command},
+    {"evidence", "[DATA...]", "Finds log p(data), with its error.",
+     BSM_USUAL_OPTIONS | BSM_EVIDENCE_OPTIONS, bsm_evidence_command},
     {"simulate", "[DATA...]", "Draws true values from the prior, and data from them.",
-     USUAL | BSM_SIMULATE_OPTIONS, bsm_simulate_command},
+     BSM_USUAL_OPTIONS | BSM_SIMULATE_OPTIONS, bsm_simulate_command},
     {"predict", "RUN [DATA...]", "Predicts the outcomes of a saved run's rows, or of new ones.",
      BSM_DATA_OPTIONS | BSM_GENERAL_OPTIONS | BSM_PREDICT_OPTIONS, bsm_predict_command},
     {"calibrate", "[DATA...]", "Tests the sampler on data simulated from this model.",
-     USUAL | BSM_CALIBRATE_OPTIONS, bsm_calibrate_command},
+     BSM_USUAL_OPTIONS | BSM_CALIBRATE_OPTIONS, bsm_calibrate_command},
     {0},
 };
 
@@ -70,7 +69,7 @@ bsm_instance *bsm_load_data(bsm_call *call, const bsm_sources *sources)
   limited.threads = call->options.threads;
   bsm_instance *instance = bsm_keep_instance(
       call->context, bsm_instance_load(call->model, &limited, bsm_context_error(call->context)));
-  if (instance->warning)
+  if (instance->warning && !call->quiet)
     (void)fprintf(stderr, "warning: %s\n", instance->warning);
   return instance;
 }
@@ -126,6 +125,12 @@ static void free_pool(void *pool)
   bsm_pool_free(pool);
 }
 
+void bsm_start_pool(bsm_call *call)
+{
+  call->pool = bsm_pool_new(call->options.threads ? call->options.threads : bsm_pool_processors());
+  bsm_defer(call->context, free_pool, call->pool);
+}
+
 static int run_command(bsm_call *call, int argc, char **argv)
 {
   call->options = bsm_parse_options(call->context, argc, argv);
@@ -136,14 +141,14 @@ static int run_command(bsm_call *call, int argc, char **argv)
     return BSM_SUCCESS;
   }
   if (call->options.version) {
-    printf("%s, compiled by bsmc %s\n", call->model->file, call->model->version);
+    printf("%s, compiled by bsmc %s, with vectors of %d numbers\n", call->model->file,
+           call->model->version, (int)call->model->lanes);
     return BSM_SUCCESS;
   }
   for (const bsm_option *option = bsm_option_table; option->name; option++)
     if (bsm_option_given(&call->options, option->name) && !(option->group & command->option_groups))
       bsm_misuse(call->context, "--%s does not apply to %s", option->name, command->name);
-  call->pool = bsm_pool_new(call->options.threads ? call->options.threads : bsm_pool_processors());
-  bsm_defer(call->context, free_pool, call->pool);
+  bsm_start_pool(call);
   return command->run(call);
 }
 

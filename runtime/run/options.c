@@ -205,13 +205,8 @@ bool bsm_option_given(const bsm_options *options, const char *name)
   return options->given >> find_option(name) & 1;
 }
 
-static _Noreturn void refuse(bsm_context *context, const char *word, bool lacks_value)
+static _Noreturn void refuse_name(bsm_context *context, const char *typed)
 {
-  if (lacks_value)
-    bsm_misuse(context, "%s needs a value", word);
-  if (optopt >= FIRST_CODE)
-    bsm_misuse(context, "--%s takes no value", bsm_option_table[optopt - FIRST_CODE].name);
-  const char *typed = bsm_copy_text(context, word, strcspn(word, "="));
   bsm_suggestion suggestion = {.word = typed + strspn(typed, "-")};
   for (int row = 0; row < OPTION_COUNT; row++)
     bsm_suggest(&suggestion, bsm_option_table[row].name);
@@ -219,6 +214,33 @@ static _Noreturn void refuse(bsm_context *context, const char *word, bool lacks_
              suggestion.best
                  ? bsm_did_you_mean(context, bsm_format(context, "--%s", suggestion.best))
                  : "; --help lists the options");
+}
+
+static _Noreturn void refuse(bsm_context *context, const char *word, bool lacks_value)
+{
+  if (lacks_value)
+    bsm_misuse(context, "%s needs a value", word);
+  if (optopt >= FIRST_CODE)
+    bsm_misuse(context, "--%s takes no value", bsm_option_table[optopt - FIRST_CODE].name);
+  refuse_name(context, bsm_copy_text(context, word, strcspn(word, "=")));
+}
+
+const bsm_option *bsm_set_option(bsm_context *context, bsm_options *options, const char *name,
+                                 const char *text)
+{
+  if (!name) {
+    add_word(context, &options->sources.files, text);
+    return NULL;
+  }
+  const int row = find_option(name);
+  const bsm_option *option = &bsm_option_table[row];
+  if (!option->name)
+    refuse_name(context, name);
+  if (!text != !option->argument)
+    bsm_misuse(context, "--%s %s", name, text ? "takes no value" : "needs a value");
+  option->read(context, option, text, (char *)options + option->field);
+  options->given |= (uint64_t)1 << row;
+  return option;
 }
 
 static void read_words(bsm_context *context, int argc, char **argv, bsm_options *options)
@@ -239,12 +261,10 @@ static void read_words(bsm_context *context, int argc, char **argv, bsm_options 
     }
     const int row =
         code >= FIRST_CODE ? code - FIRST_CODE : find_option(code == 'h' ? "help" : "output");
-    const bsm_option *option = &bsm_option_table[row];
     /* The next option is never meant as this one's value. */
     if (optind > word + 1 && strncmp(argv[word + 1], "--", 2) == 0)
       refuse(context, argv[word], true);
-    option->read(context, option, optarg, (char *)options + option->field);
-    options->given |= (uint64_t)1 << row;
+    bsm_set_option(context, options, bsm_option_table[row].name, optarg);
   }
   while (optind < argc)
     add_word(context, &options->sources.files, argv[optind++]);
@@ -278,22 +298,32 @@ static void settle_method(bsm_context *context, bsm_options *options)
     choices->thin = 1;
 }
 
-bsm_options bsm_parse_options(bsm_context *context, int argc, char **argv)
+bsm_options bsm_default_options(void)
 {
-  bsm_options options = {.choices = {.chains = 4, .ess = 1000, .warmup = -1, .method = "auto"},
-                         .refits = 1000};
-  read_words(context, argc, argv, &options);
-  settle_method(context, &options);
-  bsm_choices *choices = &options.choices;
-  choices->fix = options.sources.fix;
-  choices->init = options.sources.init;
-  choices->prior_only = options.sources.prior_only;
-  if (choices->draws && bsm_option_given(&options, "ess"))
+  return (bsm_options){.choices = {.chains = 4, .ess = 1000, .warmup = -1, .method = "auto"},
+                       .refits = 1000};
+}
+
+void bsm_settle_options(bsm_context *context, bsm_options *options)
+{
+  settle_method(context, options);
+  bsm_choices *choices = &options->choices;
+  choices->fix = options->sources.fix;
+  choices->init = options->sources.init;
+  choices->prior_only = options->sources.prior_only;
+  if (choices->draws && bsm_option_given(options, "ess"))
     bsm_misuse(context, "--draws and --ess both say when to stop; give one of them");
   if (choices->draws)
     choices->ess = 0;
   uint32_t seed = 0;
-  if (!bsm_option_given(&options, "seed") && getrandom(&seed, sizeof seed, 0) == sizeof seed)
+  if (!bsm_option_given(options, "seed") && getrandom(&seed, sizeof seed, 0) == sizeof seed)
     choices->seed = seed / 2;
+}
+
+bsm_options bsm_parse_options(bsm_context *context, int argc, char **argv)
+{
+  bsm_options options = bsm_default_options();
+  read_words(context, argc, argv, &options);
+  bsm_settle_options(context, &options);
   return options;
 }

@@ -46,6 +46,13 @@ extern const bsm_option bsm_option_table[];
 
 /* Call it within a command's job (run/command.h). Without --seed, it chooses one. */
 bsm_options bsm_parse_options(bsm_context *context, int argc, char **argv);
+/* The same in steps, which any thread may take. The text must outlast the options, and is NULL for
+ * a flag. Without a name it is a data file, and the result is NULL. */
+bsm_options bsm_default_options(void);
+const bsm_option *bsm_set_option(bsm_context *context, bsm_options *options, const char *name,
+                                 const char *text);
+void bsm_settle_options(bsm_context *context, bsm_options *options);
+
 bool bsm_option_given(const bsm_options *options, const char *name);
 
 /* The bsm_method with that name, or -1. */

@@ -23,6 +23,12 @@ typedef struct {
   bsm_span last_state; /* packed on stopping early, since a review may drop the chains */
 } bsm_run;
 
+/* ---- sample.c ---- */
+
+/* The `sample` command for a host program: it neither prints nor catches signals, and ends early
+ * once `stop` holds a signal's number. It sets the call's status. */
+const bsm_run *bsm_sample_quietly(bsm_call *call, const volatile sig_atomic_t *stop);
+
 /* ---- closed.c ---- */
 
 /* If the posterior is closed, gives the series that have a family their exact summaries, and

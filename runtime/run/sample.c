@@ -311,34 +311,65 @@ static void draw(bsm_run *run, Pace *pace)
   }
 }
 
-int bsm_sample_command(bsm_call *call)
+static bsm_run *begin(bsm_call *call, const bsm_saved **saved)
 {
   const bsm_options *options = &call->options;
   const bsm_model *model = call->model;
-  Pace pace = {.start = bsm_seconds()};
   bsm_run *run = BSM_NEW(call->context, bsm_run, 1);
   *run = (bsm_run){call, call->context, options->output ? options->output : options->resume,
                    .record = {model->version, model->file, model->text, model->includes,
                               .include_count = model->include_count}};
-  const bsm_saved *saved = options->resume ? bsm_saved_read(run->context, options->resume) : NULL;
-  set_out(run, saved);
+  *saved = options->resume ? bsm_saved_read(run->context, options->resume) : NULL;
+  set_out(run, *saved);
+  return run;
+}
 
-  const double allowed = fmax(options->max_time - (bsm_seconds() - pace.start), 1e-6);
-  pace.signal = bsm_catch_signals(run->context, options->max_time > 0 ? allowed : 0);
-  pace.line = bsm_progress_start(run->context);
-  pace.checkpoint_due = pace.start + first_checkpoint;
-  create_sampler(run, &pace);
-  warm_up(run, &pace);
+static void carry_out(bsm_run *run, const bsm_saved *saved, Pace *pace)
+{
+  pace->checkpoint_due = pace->start + first_checkpoint;
+  create_sampler(run, pace);
+  warm_up(run, pace);
   for (bsm_int attempt = 0; saved && attempt < saved->record.attempt; attempt++) {
     bsm_sampler_start_again(run->sampler);
-    warm_up(run, &pace);
+    warm_up(run, pace);
   }
   if (saved)
     bsm_resume_chains(run, saved);
   bsm_quadrature_summarise(run->context, run->sampler, &run->results);
   if (run->independent)
     run->record.posterior = bsm_close_posterior(run->context, run->instance, &run->results);
-  draw(run, &pace);
+  draw(run, pace);
+}
+
+static int status_of(const bsm_run *run, const Pace *pace)
+{
+  if (run->record.ending == BSM_INTERRUPTED)
+    return status_of_signal(*pace->signal);
+  return run->record.trusted ? BSM_SUCCESS : BSM_DOUBTFUL;
+}
+
+const bsm_run *bsm_sample_quietly(bsm_call *call, const volatile sig_atomic_t *stop)
+{
+  Pace pace = {.signal = stop, .start = bsm_seconds()};
+  const bsm_saved *saved;
+  bsm_run *run = begin(call, &saved);
+  carry_out(run, saved, &pace);
+  if (run->output && !save(run, run->context, &pace))
+    bsm_abandon(run->context);
+  call->status = status_of(run, &pace);
+  return run;
+}
+
+int bsm_sample_command(bsm_call *call)
+{
+  const bsm_options *options = &call->options;
+  Pace pace = {.start = bsm_seconds()};
+  const bsm_saved *saved;
+  bsm_run *run = begin(call, &saved);
+  const double allowed = fmax(options->max_time - (bsm_seconds() - pace.start), 1e-6);
+  pace.signal = bsm_catch_signals(run->context, options->max_time > 0 ? allowed : 0);
+  pace.line = bsm_progress_start(run->context);
+  carry_out(run, saved, &pace);
 
   /* If saving fails, the summary is still worth having. */
   bsm_progress_show(pace.line, "saving");
@@ -350,7 +381,5 @@ int bsm_sample_command(bsm_call *call)
   bsm_write_warnings(&run->record, stderr);
   if (!safe)
     bsm_abandon(run->context);
-  if (run->record.ending == BSM_INTERRUPTED)
-    return status_of_signal(*pace.signal);
-  return run->record.trusted ? BSM_SUCCESS : BSM_DOUBTFUL;
+  return status_of(run, &pace);
 }
