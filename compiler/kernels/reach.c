@@ -2,6 +2,7 @@
  */
 #include <math.h>
 
+#include "algebra/normal.h"
 #include "algebra/range.h"
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
@@ -47,9 +48,37 @@ static bool is_open(const Expr *e)
   return varying == 1 && open == 1;
 }
 
+/* Finds the floor(a / b) of a mod(a, b) whose b is known. */
+static bool find_quotient(Expr *e, void *context)
+{
+  const Expr *ratio = expr_is_call(e, FN_FLOOR) ? e->args[0] : NULL;
+  if (ratio && ratio->op == OP_DIV && ratio->args[0]->varies && ratio->args[0]->whole &&
+      !ratio->args[1]->varies && ratio->args[1]->whole)
+    *(Expr **)context = e;
+  return e->op == OP_ADD || e->op == OP_MUL;
+}
+
+/* The end of a sum of a remainder and something known; or NULL. */
+static Expr *remainder_end(Expr *sum, bool upper)
+{
+  Expr *quotient = NULL;
+  expr_walk(sum, find_quotient, &quotient);
+  if (!quotient)
+    return NULL;
+  Expr *a = quotient->args[0]->args[0], *b = quotient->args[0]->args[1];
+  Expr *rest = simplify(expr_sub(sum, expr_sub(a, expr_mul(b, quotient))));
+  if (rest->varies)
+    return NULL;
+  return upper ? expr_add(rest, expr_plus(b, -1))
+               : expr_select(expr_less(expr_number(0), b), rest, expr_number(-INFINITY));
+}
+
 /* Sees through the rounding that makes an index of a continuous unknown, as in 1 + floor(K * u). */
 static Expr *rounded_end(Expr *e, bool upper)
 {
+  Expr *remainder = e->varies && e->op == OP_ADD ? remainder_end(e, upper) : NULL;
+  if (remainder)
+    return remainder;
   if (e->varies && e->op == OP_ADD && e->depth <= DEEPEST_ROUNDING) {
     Expr *sum = expr_number(0);
     each (arg, e->args) {

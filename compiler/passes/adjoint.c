@@ -29,7 +29,7 @@ static bool is_finite(const Adjoints *a, Expr *e)
 {
   Variable **variables = a->doubts_data ? expr_variables(e) : NULL;
   each (variable, variables)
-    if ((*variable)->storage == STORE_DATA && (*variable)->type == TYPE_REAL)
+    if ((*variable)->storage == STORE_DATA && (*variable)->type != TYPE_SIZE)
       return false;
   return range_finite(e);
 }

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
   VariableSet *active;   /* the variables that depend on those differentiated by */
   VariableMap *adjoints; /* of each of them that is in scope */
-  bool doubts_data;      /* data may be infinite, as the ends of ranges can be */
+  bool doubts_data;      /* data may be infinite or missing */
   ExprFlags *is_active, *is_smooth;
 } Adjoints;
 

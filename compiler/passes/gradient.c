@@ -3,6 +3,7 @@
  * reversed loop first recomputes what was private to each pass. */
 #include "passes/gradient.h"
 
+#include "algebra/normal.h"
 #include "passes/adjoint.h"
 #include "passes/factor.h"
 
@@ -291,15 +292,19 @@ static Step *differentiate(Gradient *g, const Step *steps, Kept kept)
   return forward;
 }
 
-static bool find_difference(Expr *e, void *context)
+/* The ends of a range may be infinite, and a condition on data or indices may hide a gap. */
+static bool find_doubt(Expr *e, void *context)
 {
-  *(bool *)context |= e->op == OP_CALL && e->function == FN_LOG_SUBTRACT;
+  const Expr *test = e->op == OP_SELECT ? e->args[0] : NULL;
+  if (e->op != OP_REF && e->args && expr_is_condition(e))
+    test = e;
+  *(bool *)context |= expr_is_call(e, FN_LOG_SUBTRACT) || (test && !test->varies);
   return true;
 }
 
-static Expr *note_differences(Expr *e, void *context)
+static Expr *note_doubts(Expr *e, void *context)
 {
-  expr_walk(e, find_difference, context);
+  expr_walk(e, find_doubt, context);
   return e;
 }
 
@@ -323,7 +328,7 @@ static void find_adjoints(Gradient *g, const Procedure *procedure)
     if (variable->storage != STORE_LOCAL && hmgeti(a->adjoints, variable) < 0)
       hmput(a->adjoints, variable, adjoint_variable(variable));
   }
-  (void)steps_map(procedure->steps, note_differences, &a->doubts_data);
+  (void)steps_map(procedure->steps, note_doubts, &a->doubts_data);
 }
 
 /* The first use of each of some variables. */

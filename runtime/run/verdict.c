@@ -126,7 +126,8 @@ static bool is_frozen(const bsm_run *run, const bsm_series *series)
 static void judge_values(bsm_run *run, bsm_int index)
 {
   const bsm_series *series = &run->results.series[index];
-  const Weight weight = series->role == BSM_UNKNOWN ? DOUBT : REMARK;
+  const Weight weight =
+      series->role == BSM_UNKNOWN || series->role == BSM_PREDICTION ? DOUBT : REMARK;
   if (is_frozen(run, series))
     warn(run, DOUBT, "%s never moved", series->name);
   for (bsm_int column = 0; column < series->width; column++) {
@@ -141,8 +142,10 @@ static void judge_values(bsm_run *run, bsm_int index)
       warn(run, DOUBT, "the posterior of %s is improper", name);
     else if (isnan(summary->median))
       warn(run, weight, "%s is not a finite number in some draws, so it has no summary%s", name,
-           series->role == BSM_PREDICTION ? "; a parameter of its distribution may leave its domain"
-                                          : "");
+           series->role == BSM_PREDICTION
+               ? "; a parameter of its distribution may leave its domain, which the other "
+                 "summaries do not allow for: keep it inside with a prior or a `require`"
+               : "");
     else
       warn(run, REMARK, "%s is infinite in some draws, so it has no mean", name);
     return;
