@@ -12,10 +12,18 @@ typedef struct {
   Step *constrain, *unconstrain;
 } Written;
 
+/* A plate of effects, and the intercept whose coordinate takes in their mean. */
+typedef struct {
+  const Statement *effects;
+  Expr *intercept, *mean;
+} Pairing;
+
 typedef struct {
   const Joint *joint;
   Unconstrained result;
   Written *written;
+  Pairing *pairings;
+  bool intercepts;   /* the turn of the statements being put in order */
   bool logs_settled; /* the transforms are written, so no more logarithms can be stored */
   bool backward;
   bool skips_recurrences;
@@ -116,6 +124,51 @@ static void find_interval(const Transform *t, Expr **lower, Expr **upper)
   *upper = tighter(FN_MIN, *upper, most ? simplify(elements_at(&elements, most, t->x)) : NULL);
 }
 
+static void pair_with_intercept(Mapping *m, const Joint *written, Coordinates *c)
+{
+  const Variable *variable = c->variable;
+  Statement **statements = joint_priors(m->joint, variable);
+  const Statement *plate = statements[0];
+  const Branch *branch = plate->branches;
+  if (arrlen(statements) != 1 || arrlen(plate->scope) != 1 || !plate->scope[0].index ||
+      plate->form != FORM_SCALAR || arrlen(branch) != 1 || !branch->scale ||
+      !branch->scale->varies || branch->scale->free || branch->on_log_scale)
+    return;
+  Expr *location = joint_reading(m->joint, branch->location);
+  Expr *intercept = is_available(m->joint, location) && !expr_mentions(location, variable)
+                        ? intercept_of(m->joint, written, variable)
+                        : NULL;
+  Expr *x = joint_reading(m->joint, plate->target);
+  if (intercept && !variables_have(m->joint->hidden, variable))
+    arrput(m->pairings,
+           ((Pairing){plate, intercept,
+                      mean_of_effects(c, x, plate->scope[0].index, expr_sub(x, location))}));
+}
+
+static bool has_intercept(const Mapping *m, const Statement *statement)
+{
+  each (pairing, m->pairings)
+    if (pairing->effects == statement)
+      return true;
+  return false;
+}
+
+/* The means that the element `x` takes in; NULL if its variable holds no intercept. */
+static Expr *shift_of(const Mapping *m, const Expr *x)
+{
+  Expr *shift = NULL;
+  each (pairing, m->pairings) {
+    if (pairing->intercept->variable != x->variable)
+      continue;
+    Expr *same = expr_number(1);
+    for (int k = 0; k < expr_arity(x); k++)
+      same = expr_and(same, expr_equal(x->args[k], pairing->intercept->args[k]));
+    shift =
+        expr_add(shift ? shift : expr_number(0), expr_select(same, pairing->mean, expr_number(0)));
+  }
+  return shift;
+}
+
 static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper)
 {
   const Branch *branch = t->statement->branches;
@@ -139,6 +192,8 @@ static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper
   }
   if (vector)
     standardise_vector(t, location, scale);
+  else if (has_intercept(m, t->statement))
+    standardise_effects(t, location, scale);
   else
     standardise_scalar(t, location, scale, branch->on_log_scale);
   return true;
@@ -153,7 +208,10 @@ static void choose_transform(Mapping *m, Transform *t)
   } else {
     Expr *lower, *upper;
     find_interval(t, &lower, &upper);
-    if (!try_standardising(m, t, lower, upper))
+    Expr *shift = expr_is(lower, -INFINITY) && expr_is(upper, INFINITY) ? shift_of(m, t->x) : NULL;
+    if (shift)
+      transform_shifted(t, shift);
+    else if (!try_standardising(m, t, lower, upper))
       transform_interval(t, lower, upper);
   }
 }
@@ -192,6 +250,8 @@ static void map_statement(Mapping *m, const Statement *statement, Coordinates *c
 static void write_statement(Step **steps, const Statement *statement, void *context)
 {
   const Mapping *m = context;
+  if (!statement->target || (shift_of(m, statement->target) != NULL) != m->intercepts)
+    return;
   if (!m->skips_recurrences)
     joint_refresh_statement(steps, statement, (void *)m->joint);
   each (written, m->written)
@@ -199,13 +259,17 @@ static void write_statement(Step **steps, const Statement *statement, void *cont
       steps_append(steps, m->backward ? written->unconstrain : written->constrain);
 }
 
-/* In the order of the schedule, since a bound or a scale may be another unknown. */
+/* In the order of the schedule, since a bound or a scale may be another unknown.
+ * Intercepts come last. */
 static Step *in_order(Mapping *m, bool backward)
 {
   Step *steps = NULL;
   m->backward = backward;
-  each (group, m->joint->frame->model->schedule)
-    frame_run_group(&steps, group, write_statement, m);
+  for (int turn = 0; turn < 2; turn++) {
+    m->intercepts = turn;
+    each (group, m->joint->frame->model->schedule)
+      frame_run_group(&steps, group, write_statement, m);
+  }
   return steps;
 }
 
@@ -244,6 +308,12 @@ Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Varia
   each (unknown, joint->unknowns)
     if ((*unknown)->type == TYPE_REAL)
       arrput(m.result.mapped, ((Mapped){coordinates_of(made, *unknown), false}));
+
+  if (!joint->masked) {
+    const Joint written = joint_of_model(joint->frame, false);
+    each (mapped, m.result.mapped)
+      pair_with_intercept(&m, &written, mapped->coordinates);
+  }
 
   /* This first pass finds which logarithms are needed, so that the transforms set them. */
   m.result.joint.factors = NULL;

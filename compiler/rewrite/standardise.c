@@ -35,13 +35,58 @@ static Expr *slope_at(Coordinates *c, Expr *ref, Expr *location)
   return expr_sub(pull_at(c, ref), expr_mul(precision_at(c, ref), location));
 }
 
+/* The mean and sd of the deviation, under the prior and the parabola together. */
+typedef struct {
+  Expr *centre, *spread;
+} Fit;
+
+static Fit fit_at(Coordinates *c, Expr *x, Expr *location, Expr *scale)
+{
+  Expr *information = expr_plus(expr_mul(precision_at(c, x), expr_power(scale, 2)), 1);
+  return (Fit){expr_div(expr_mul(scale, slope_at(c, x, location)), information),
+               expr_power(information, -0.5)};
+}
+
+Expr *mean_of_effects(Coordinates *c, Expr *x, Index *plate, Expr *e)
+{
+  const double least = 1e-100; /* makes the weights equal until a precision is fitted */
+  Expr *weight = expr_plus(precision_at(c, x), least);
+  Expr *total = expr_call2(FN_MAX, expr_number(least), expr_sum(plate, weight));
+  return expr_div(expr_sum(plate, expr_mul(weight, e)), total);
+}
+
+/* All deviations move by one offset, which makes their mean that of raw. It multiplies the Jacobian
+ * by the mean of 1 / spread. */
+void standardise_effects(Transform *t, Expr *location, Expr *scale)
+{
+  Coordinates *c = t->coordinates;
+  Index *plate = t->statement->scope[0].index;
+  Expr *x = t->x, *raw = transform_raw(t, x), *deviation = deviation_at(c, x);
+  const Fit fit = fit_at(c, x, location, scale);
+  Expr *moved = expr_add(fit.centre, expr_mul(fit.spread, raw));
+  Expr *value = expr_add(location, expr_mul(scale, deviation));
+  steps_set(
+      &t->constrain, deviation,
+      simplify(expr_add(moved, mean_of_effects(c, x, plate, simplify(expr_sub(raw, moved))))));
+  transform_set(t, &t->constrain, x, value);
+
+  Expr *current = expr_div(expr_sub(x, location), scale);
+  Expr *unshifted = expr_div(expr_sub(current, fit.centre), fit.spread);
+  Expr *stretch = mean_of_effects(c, x, plate, expr_power(fit.spread, -1));
+  Expr *offset = expr_div(mean_of_effects(c, x, plate, expr_sub(unshifted, current)), stretch);
+  transform_set_raw(t, &t->unconstrain, x, expr_sub(unshifted, expr_div(offset, fit.spread)));
+
+  t->log_jacobian = expr_add(expr_add(expr_call1(FN_LOG, scale), expr_call1(FN_LOG, fit.spread)),
+                             expr_div(expr_call1(FN_LOG, stretch), index_count(plate)));
+  hmput(t->identities, x, value);
+}
+
 void standardise_scalar(Transform *t, Expr *location, Expr *scale, bool on_log_scale)
 {
   Coordinates *c = t->coordinates;
   Expr *x = t->x, *y = on_log_scale ? expr_call1(FN_LOG, x) : x, *deviation = deviation_at(c, x);
-  Expr *information = expr_plus(expr_mul(precision_at(c, x), expr_power(scale, 2)), 1);
-  Expr *spread = expr_power(information, -0.5);
-  Expr *centre = expr_div(expr_mul(scale, slope_at(c, x, location)), information);
+  const Fit fit = fit_at(c, x, location, scale);
+  Expr *centre = fit.centre, *spread = fit.spread;
   Expr *current = expr_div(expr_sub(y, location), scale);
   Expr *value = expr_add(location, expr_mul(scale, deviation));
 

@@ -111,6 +111,13 @@ void transform_interval(Transform *t, Expr *lower, Expr *upper)
   t->log_jacobian = scope_sum(event, transform_if_free(t, x, log_slope, expr_number(0)));
 }
 
+void transform_shifted(Transform *t, Expr *shift)
+{
+  transform_set(t, &t->constrain, t->x, expr_sub(transform_raw(t, t->x), shift));
+  transform_set_raw(t, &t->unconstrain, t->x, expr_add(t->x, shift));
+  t->log_jacobian = expr_number(0);
+}
+
 /* The softmax of raw, whose last element is taken as 0. The Jacobian is the product of the shares.
  */
 void transform_simplex(Transform *t)

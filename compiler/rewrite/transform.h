@@ -31,8 +31,19 @@ void transform_matrix(Transform *t); /* a covariance or a correlation */
 
 /* `location` and `scale` are as in Branch. */
 void standardise_scalar(Transform *t, Expr *location, Expr *scale, bool on_log_scale);
+/* For a plate of effects beside an intercept: their mean is scaled by the prior alone. */
+void standardise_effects(Transform *t, Expr *location, Expr *scale);
 void standardise_vector(Transform *t, Expr *location, Expr *scale);
 /* Steps that fit a parabola to each element's log likelihood; NULL if it has no derivatives. */
 Step *standardise_fit(const Joint *joint, Coordinates *coordinates, bool on_log_scale);
+
+/* The element that `effects` are added to wherever the data see them, or NULL. `written` is the
+ * model's joint before any rewrite. */
+Expr *intercept_of(const Joint *joint, const Joint *written, const Variable *effects);
+/* x = raw - shift, for an unbounded x. */
+void transform_shifted(Transform *t, Expr *shift);
+/* The mean of `e` over a plate of effects `x`, weighted by their data precisions, so that an effect
+ * which the data hardly see does not drag the others along. It is 0 if the plate is empty. */
+Expr *mean_of_effects(Coordinates *c, Expr *x, Index *plate, Expr *e);
 
 #endif
