@@ -14,7 +14,9 @@ subdir('grammar')
 subdir('compiler')
 
 # Meson puts a target in the folder that declares it, and this one belongs at the top.
+# Models that the JIT compiles call the runtime inside it.
 bsmc = executable('bsmc', cli_sources, dependencies: compiler_dep, link_depends: support,
+  link_whole: has_jit ? runtime : [], export_dynamic: has_jit,
   install: true)
 
 subdir('tests')

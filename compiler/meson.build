@@ -22,4 +22,5 @@ compiler = static_library('bsmc', compiler_sources,
 compiler_dep = declare_dependency(link_with: compiler, include_directories: compiler_include,
   dependencies: compiler_libraries)
 
+subdir('jit')
 subdir('cli')

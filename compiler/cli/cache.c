@@ -1,10 +1,11 @@
-/* Keeps executables by a digest of what they were built from. An entry appears by a rename, so
+/* Keeps compiled models by a digest of what they were built from. An entry appears by a rename, so
  * runs that overlap never see half of one. */
 #include "cli/cache.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,10 +38,16 @@ static const char *entry_path(const char *folder, const char *key)
                 (unsigned long long)digest.low64);
 }
 
-int cache_find(const char *key)
+const char *cache_entry(const char *key)
 {
   const char *folder = cache_folder();
-  return folder ? open(entry_path(folder, key), O_RDONLY | O_CLOEXEC) : -1;
+  return folder ? entry_path(folder, key) : NULL;
+}
+
+int cache_find(const char *key)
+{
+  const char *entry = cache_entry(key);
+  return entry ? open(entry, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 static bool make_writable(char *folder)
@@ -94,4 +101,51 @@ int cache_build(const char *key, const char *c_text)
   (void)unlink(built);
   (void)rmdir(work);
   return executable;
+}
+
+void cache_prepare(void)
+{
+  char *folder = cache_folder();
+  if (folder && make_writable(folder))
+    remove_stale(folder);
+}
+
+static bool part_path(char path[PATH_MAX], const char *entry, const char *part)
+{
+  return snprintf(path, PATH_MAX, "%s.%s", entry, part) < PATH_MAX;
+}
+
+/* A part starts with its digest, so that one damaged by a crash is made again, and never run. */
+Bytes cache_read(const char *entry, const char *part)
+{
+  char path[PATH_MAX];
+  FILE *file = part_path(path, entry, part) ? fopen(path, "rbe") : NULL;
+  if (!file)
+    return (Bytes){0};
+  Bytes bytes = {0};
+  XXH64_hash_t digest;
+  struct stat status;
+  if (fstat(fileno(file), &status) == 0 && fread(&digest, sizeof digest, 1, file) == 1) {
+    bytes.start = malloc(status.st_size);
+    bytes.size = bytes.start ? fread(bytes.start, 1, status.st_size, file) : 0;
+  }
+  (void)fclose(file);
+  if (bytes.size > 0 && XXH3_64bits(bytes.start, bytes.size) == digest)
+    return bytes;
+  free(bytes.start);
+  return (Bytes){0};
+}
+
+void cache_write(const char *entry, const char *part, Bytes bytes)
+{
+  char path[PATH_MAX], draft[PATH_MAX];
+  const bool named = part_path(path, entry, part) && part_path(draft, entry, "XXXXXX");
+  const int file = named ? mkostemp(draft, O_CLOEXEC) : -1;
+  if (file < 0)
+    return;
+  const XXH64_hash_t digest = XXH3_64bits(bytes.start, bytes.size);
+  const bool written = write(file, &digest, sizeof digest) == sizeof digest &&
+                       write(file, bytes.start, bytes.size) == (ssize_t)bytes.size;
+  if (close(file) != 0 || !written || rename(draft, path) != 0)
+    (void)unlink(draft);
 }

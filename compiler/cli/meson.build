@@ -11,6 +11,13 @@ foreach file : runtime_headers + runtime_entry + fit_header
   support += import('fs').copyfile(file, install: true, install_dir: support_folder)
 endforeach
 
+if has_jit
+  jit_module = shared_module('bsm_jit', jit_sources, name_prefix: '',
+    include_directories: [compiler_include, runtime_include], dependencies: llvm,
+    gnu_symbol_visibility: 'hidden', install: true, install_dir: support_folder)
+  support += jit_module
+endif
+
 model_flags = ['-pipe', '-pthread']
 default_cc = 'cc'
 if get_option('b_sanitize') != 'none'

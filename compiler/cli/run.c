@@ -1,13 +1,18 @@
-/* `bsmc run`: builds a model unless it is in the cache, and becomes its executable. */
+/* `bsmc run`: compiles a model unless it is in the cache, and runs it in this process or becomes
+ * its executable. */
+#include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "bsm.h"
 #include "cli/cache.h"
 #include "cli/cli.h"
 #include "cli/toolchain.h"
 #include "cli/translate.h"
 #include "emit/c.h"
+#include "jit/jit.h"
 
 typedef struct {
   const char *path, *backend;
@@ -31,8 +36,9 @@ static int read_request(int argc, char **argv, Request *request)
   }
   if (!request->path || request->path[0] == '-')
     return cli_misuse("name the model first: bsmc run MODEL [DATA...] [OPTIONS]");
-  if (strcmp(request->backend, "c") != 0)
-    return cli_misuse("there is no backend '%s' in this build; it has 'c'", request->backend);
+  if (request->backend && strcmp(request->backend, "c") != 0 &&
+      strcmp(request->backend, "llvm") != 0)
+    return cli_misuse("there is no backend '%s'; choose c or llvm", request->backend);
   request->arguments[0] = format("bsmc run %s", basename(request->path));
   arrput(request->arguments, NULL);
   return STATUS_OK;
@@ -43,41 +49,105 @@ static void add_source(Text *key, const Source *source)
   text_add(key, "%s\n%zu\n%s", basename(source->path), strlen(source->text), source->text);
 }
 
+/* A model as one back end or the other has compiled it. */
+typedef struct {
+  const JitBackend *jit; /* NULL for the C compiler */
+  int executable;
+  Bytes bitcode;
+  const char *entry;
+} Compiled;
+
+static const char BITCODE[] = "bitcode";
+
+static bool find(Compiled *compiled, const char *key)
+{
+  if (!compiled->jit) {
+    compiled->executable = cache_find(key);
+    return compiled->executable >= 0;
+  }
+  compiled->entry = cache_entry(key);
+  if (compiled->entry)
+    compiled->bitcode = cache_read(compiled->entry, BITCODE);
+  return compiled->bitcode.start != NULL;
+}
+
+static bool build(Compiled *compiled, const char *key, const Kernels *kernels)
+{
+  if (!compiled->jit) {
+    compiled->executable = cache_build(key, emit_c(kernels));
+    return compiled->executable >= 0;
+  }
+  compiled->bitcode = compiled->jit->print(kernels, JIT_ALL_LANES);
+  cache_prepare();
+  (void)signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files only stops the cache */
+  if (compiled->entry)
+    cache_write(compiled->entry, BITCODE, compiled->bitcode);
+  return true;
+}
+
 /* A model with no includes and no warnings is found by its text alone, without being checked. */
-static int executable_for(const Source *source)
+static bool find_or_build(Compiled *compiled, const Source *source)
 {
   Text key = {0};
   text_add(&key, "%s", toolchain_identity());
   add_source(&key, source);
-  int executable = cache_find(text_string(&key));
-  if (executable >= 0)
-    return executable;
+  if (find(compiled, text_string(&key)))
+    return true;
 
   bool warned;
   const Model *model = translate_check(source, &warned);
   if (!model)
-    return -1;
+    return false;
   each (included, model->included)
     add_source(&key, *included);
   if (warned)
     text_add(&key, "warned");
-  executable = cache_find(text_string(&key));
-  return executable >= 0 ? executable
-                         : cache_build(text_string(&key), emit_c(translate_kernels(model)));
+  return find(compiled, text_string(&key)) ||
+         build(compiled, text_string(&key), translate_kernels(model));
+}
+
+static int run_here(const Compiled *compiled, char **arguments)
+{
+  const bsm_model *model;
+  const JitStore store = {cache_read, cache_write, compiled->entry};
+  Jit *jit = compiled->jit->open(compiled->bitcode, store, &model);
+  const int status = bsm_main(model, (int)arrlen(arguments) - 1, arguments);
+  compiled->jit->close(jit);
+  return status;
+}
+
+static int become(int executable, char **arguments)
+{
+  (void)fexecve(executable, arguments, environ);
+  return cli_fault("cannot run the model's executable: %s. Set XDG_CACHE_HOME to a folder from "
+                   "which programs may run",
+                   strerror(errno));
+}
+
+static const JitBackend *load_jit(void)
+{
+  void *module = dlopen(toolchain_jit(), RTLD_LAZY);
+  return module ? dlsym(module, "JIT_BACKEND") : NULL;
 }
 
 int run_command(int argc, char **argv)
 {
-  Request request = {.backend = "c"};
+  Request request = {0};
   const int status = read_request(argc, argv, &request);
   if (status != STATUS_OK)
     return status;
   const Source *source = translate_load(request.path);
-  const int executable = source ? executable_for(source) : -1;
-  if (executable < 0)
+  if (!source)
     return STATUS_FAULT;
-  (void)fexecve(executable, request.arguments, environ);
-  return cli_fault("cannot run the model's executable: %s. Set XDG_CACHE_HOME to a folder from "
-                   "which programs may run",
-                   strerror(errno));
+  Compiled compiled = {0};
+  if (request.backend && strcmp(request.backend, "llvm") == 0) {
+    compiled.jit = load_jit();
+    if (!compiled.jit)
+      return cli_fault("the backend 'llvm' was not built, or LLVM 19 is not installed: %s",
+                       dlerror());
+  }
+  if (!find_or_build(&compiled, source))
+    return STATUS_FAULT;
+  return compiled.jit ? run_here(&compiled, request.arguments)
+                      : become(compiled.executable, request.arguments);
 }

@@ -221,6 +221,12 @@ int toolchain_build(const char *c_text, const char *output, BuildOptions options
   return link_model(&build, words);
 }
 
+const char *toolchain_jit(void)
+{
+  const char *support = support_folder();
+  return format("%s/bsm_jit.so", support ? support : SELF);
+}
+
 static void add_file_stamp(Text *text, const char *path)
 {
   struct stat file;
@@ -249,6 +255,7 @@ const char *toolchain_identity(void)
   const char *support = support_folder();
   if (support)
     add_file_stamp(&text, format("%s/%s", support, RUNTIME));
+  add_file_stamp(&text, toolchain_jit());
   add_processor(&text);
   return text_string(&text);
 }

@@ -13,7 +13,10 @@ typedef struct {
 /* It returns a status, having said what went wrong. */
 int toolchain_build(const char *c_text, const char *output, BuildOptions options);
 
-/* Text that changes whenever a build could: with bsmc, its runtime, CC or the processor. */
+/* Where the JIT's module is, if it was built. */
+const char *toolchain_jit(void);
+
+/* Text that changes whenever a build could: with bsmc, its runtime, its JIT, CC or the processor. */
 const char *toolchain_identity(void);
 
 #endif
