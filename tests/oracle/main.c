@@ -1,5 +1,5 @@
-/* oracle MODEL [DATA...] [NAME=VALUE...] [-OLEVEL] [--METHOD...]: holds one model's generated code
- * to the evaluator, and then samples it by each method. */
+/* oracle MODEL [DATA...] [NAME=VALUE...] [-OLEVEL | -jit] [--METHOD...]: holds one model's
+ * generated code to the evaluator, and then samples it by each method. */
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>

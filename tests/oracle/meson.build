@@ -1,9 +1,11 @@
 oracle_library = static_library('oracle', 'checks.c', 'conditionals.c', 'specimen.c', 'targets.c',
   'updates.c', '../../compiler/cli/translate.c',
-  c_args: '-DRUNTIME_FOLDER="@0@"'.format(meson.project_source_root() / 'runtime'),
+  c_args: ['-DRUNTIME_FOLDER="@0@"'.format(meson.project_source_root() / 'runtime'),
+    '-DJIT_MODULE="@0@"'.format(has_jit ? jit_module.full_path() : 'bsm_jit.so')],
   dependencies: [compiler_dep, dependency('gsl')], build_by_default: false)
 oracle = executable('oracle', 'main.c', link_with: oracle_library, link_whole: runtime,
-  dependencies: compiler_dep, export_dynamic: true, build_by_default: false)
+  dependencies: compiler_dep, export_dynamic: true, link_depends: has_jit ? jit_module : [],
+  build_by_default: false)
 
 test('random', python, args: [files('../random/soak.py'), oracle, '--count=40', '--sample-every=4'],
   suite: 'oracle', timeout: 900)

@@ -1,10 +1,11 @@
-/* Compiles a model into a shared library, and loads it. */
+/* Compiles a model into a shared library or by the JIT, and loads it. */
 #include "specimen.h"
 
 #include <dlfcn.h>
 #include <math.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,6 +81,25 @@ static void *load_library(const char *c_text, const char *optimisation)
   return library;
 }
 
+/* Or NULL. */
+static const bsm_model *load_model(Specimen *specimen, const Kernels *kernels, const char *how)
+{
+  static const char BY_JIT[] = "-jit";
+  if (strncmp(how, BY_JIT, strlen(BY_JIT)) != 0) {
+    specimen->library = load_library(emit_c(kernels), how);
+    return specimen->library ? dlsym(specimen->library, "specimen") : NULL;
+  }
+  void *module = dlopen(JIT_MODULE, RTLD_LAZY);
+  if (!module)
+    return NULL;
+  const int lanes = (int)strtol(how + strlen(BY_JIT), NULL, 10);
+  const JitBackend *backend = specimen->backend = dlsym(module, "JIT_BACKEND");
+  const bsm_model *model;
+  specimen->jit =
+      backend->open(backend->print(kernels, lanes ? lanes : JIT_ALL_LANES), (JitStore){0}, &model);
+  return model;
+}
+
 Specimen *specimen_load(const Source *source, const bsm_sources *data, const char *optimisation)
 {
   Specimen *specimen = session_alloc(sizeof *specimen);
@@ -90,14 +110,13 @@ Specimen *specimen_load(const Source *source, const bsm_sources *data, const cha
     return specimen;
   }
   const Kernels *kernels = translate_planned(specimen->model, &specimen->plan);
-  specimen->library = load_library(emit_c(kernels), optimisation);
-  if (!specimen->library) {
+  const bsm_model *model = load_model(specimen, kernels, optimisation);
+  if (!model) {
     specimen->fault = "the generated C does not compile cleanly, or does not load";
     return specimen;
   }
 
   bsm_error error = {0};
-  const bsm_model *model = dlsym(specimen->library, "specimen");
   specimen->instance = bsm_instance_load(model, data, &error);
   specimen->state = specimen->instance ? bsm_state_new(specimen->instance, &error) : NULL;
   if (!specimen->state) {
@@ -117,6 +136,8 @@ void specimen_free(Specimen *specimen)
   bsm_instance_free(specimen->instance);
   if (specimen->library)
     dlclose(specimen->library);
+  if (specimen->jit)
+    specimen->backend->close(specimen->jit);
 }
 
 Array *specimen_values(Specimen *specimen, const Variable *variable)

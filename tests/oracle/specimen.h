@@ -6,6 +6,7 @@
 #include "algebra/evaluate.h"
 #include "bsm_plan.h"
 #include "data/instance.h"
+#include "jit/jit.h"
 #include "plan/choices.h"
 #include "random/rng.h"
 
@@ -13,6 +14,8 @@ typedef struct {
   const Model *model;
   const Plan *plan;
   void *library;
+  const JitBackend *backend;
+  Jit *jit;
   bsm_instance *instance;
   const bsm_plan *generated;
   const Data *data;
@@ -22,7 +25,8 @@ typedef struct {
   const char *fault; /* the first thing found wrong */
 } Specimen;
 
-/* It lives in the session. If it cannot be loaded, `fault` says why. */
+/* It lives in the session. If it cannot be loaded, `fault` says why. `optimisation` is the C
+ * compiler's flag; or -jit for the JIT, and -jit2 or -jit4 for that with narrow vectors. */
 Specimen *specimen_load(const Source *source, const bsm_sources *data, const char *optimisation);
 void specimen_free(Specimen *specimen);
 
