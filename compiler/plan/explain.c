@@ -57,8 +57,7 @@ static void explain_conditional(Text *text, const Conditional *c)
   for (int k = 0; k < arrlen(c->parameters); k++) {
     const char *shown = formula(c->parameters[k]);
     if (precision && k == 0)
-      shown = format("(%s) / precision",
-                     formula(simplify(expr_mul(c->parameters[0], c->parameters[1]))));
+      shown = format("(%s) / precision", formula(c->pull));
     text_add(text, "      %s = %s\n", family_parameter(c->family, k), shown);
   }
   each (factor, c->constraints)
@@ -121,6 +120,8 @@ static void explain_removal(Text *text, const Removal *removal)
   if (removal->conditional)
     text_add(text, "  %s is integrated out, and drawn back from its %s conditional.\n", name,
              family_name(removal->conditional->family));
+  else if (removal->series)
+    text_add(text, "  %s is integrated out by a Kalman filter, and drawn back.\n", name);
   else
     text_add(text, "  %s is summed out%s, and drawn back.\n", name,
              removal->finite->log_transition ? " along its chain" : "");

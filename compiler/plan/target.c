@@ -92,8 +92,12 @@ static void write_restore(const Writer *w, Target *target, Expr *sharpness)
     steps_comment(&steps, joint_priors(w->joint, removal->variable)[0]->text);
     if (removal->finite)
       finite_draw(&steps, removal->finite, sharpness);
-    else
+    if (removal->conditional)
       conjugate_draw(&steps, removal->conditional, program);
+    if (removal->series) {
+      steps_append(&steps, removal->series->filter);
+      steps_append(&steps, removal->series->draw);
+    }
   }
   target->restore = write(w, "restore", "Draws back what was summed or integrated out.", steps);
   arrput(target->restore->parameters, program->rng);
@@ -104,8 +108,8 @@ Target target_of(const Joint *joint, TargetArrays *arrays, bool cold)
   Target target = {0};
   target.reduced = joint_sum_out(joint, &target.removals);
   if (!joint->masked) {
-    const Joint integrated = joint_integrate_out(&target.reduced, &target.removals);
-    target.reduced = joint_with_merged_rows(&integrated);
+    const Joint merged = joint_with_merged_rows(&target.reduced);
+    target.reduced = joint_integrate_out(&merged, &target.removals);
   }
   target.log_concave = joint_is_log_concave(joint);
   target.unconstrained =

@@ -173,8 +173,8 @@ static bool as_normal(Conditional *result, const Collection *c)
   /* Between two bounds a density may be proper and yet curve upward. */
   if (result->lower && result->upper && range_of(precision).lo < 0)
     return false;
-  return name_family(result, FAMILY_NORMAL,
-                     EXPRS(expr_div(coefficient(c, STATISTIC_POWER, 1), precision), precision));
+  result->pull = coefficient(c, STATISTIC_POWER, 1);
+  return name_family(result, FAMILY_NORMAL, EXPRS(expr_div(result->pull, precision), precision));
 }
 
 static bool as_beta(Conditional *result, const Collection *c)

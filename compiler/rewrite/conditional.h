@@ -22,6 +22,7 @@ typedef struct {
   Family family;
   double power; /* it is x^power that has the family; always positive */
   Expr **parameters;
+  Expr *pull; /* of a normal: mean * precision, which exists even where the precision is 0 */
   Expr *lower, *upper; /* of x; NULL at the family's own end */
   Factor *constraints; /* those that are no interval: a draw that breaks one is refused */
   const char *reason;  /* why there is no family */

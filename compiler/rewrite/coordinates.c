@@ -12,6 +12,9 @@ typedef struct {
   Step *constrain, *unconstrain;
 } Written;
 
+/* Series and intercepts, which no other prior reads, wait until all that they read is known. */
+typedef enum { TURN_ORDINARY, TURN_SERIES, TURN_INTERCEPT } Turn;
+
 /* A plate of effects, and the intercept whose coordinate takes in their mean. */
 typedef struct {
   const Statement *effects;
@@ -23,7 +26,9 @@ typedef struct {
   Unconstrained result;
   Written *written;
   Pairing *pairings;
-  bool intercepts;   /* the turn of the statements being put in order */
+  Variable **series; /* those standardised by a filter */
+  Filter *filters;
+  Turn turn;
   bool logs_settled; /* the transforms are written, so no more logarithms can be stored */
   bool backward;
   bool skips_recurrences;
@@ -74,16 +79,6 @@ static Expr *with_stored_logs(Expr *e, void *mapping)
   return expr_transform(e, read_stored_log, mapping);
 }
 
-/* Whether `e` can be computed before the removed unknowns are drawn back. */
-static bool is_available(const Joint *joint, Expr *e)
-{
-  each (variable, expr_variables(e))
-    if ((*variable)->storage != STORE_DATA && !variables_have(joint->unknowns, *variable) &&
-        !variables_have(joint->stored, *variable))
-      return false;
-  return true;
-}
-
 static Expr *support_end(const Transform *t, bool upper)
 {
   Expr *none = expr_number(upper ? INFINITY : -INFINITY), *end = NULL;
@@ -94,7 +89,7 @@ static Expr *support_end(const Transform *t, bool upper)
   }
   end = joint_reading(t->joint, end);
   Expr *outer = upper ? t->x->variable->upper : t->x->variable->lower;
-  return is_available(t->joint, end) ? end : outer ? outer : none;
+  return joint_provides(t->joint, end) ? end : outer ? outer : none;
 }
 
 static Expr *tighter(Function function, Expr *end, Expr *required)
@@ -135,7 +130,7 @@ static void pair_with_intercept(Mapping *m, const Joint *written, Coordinates *c
       !branch->scale->varies || branch->scale->free || branch->on_log_scale)
     return;
   Expr *location = joint_reading(m->joint, branch->location);
-  Expr *intercept = is_available(m->joint, location) && !expr_mentions(location, variable)
+  Expr *intercept = joint_provides(m->joint, location) && !expr_mentions(location, variable)
                         ? intercept_of(m->joint, written, variable)
                         : NULL;
   Expr *x = joint_reading(m->joint, plate->target);
@@ -169,6 +164,46 @@ static Expr *shift_of(const Mapping *m, const Expr *x)
   return shift;
 }
 
+static bool is_read_by_priors(const Joint *joint, const Variable *variable)
+{
+  each (unknown, joint->unknowns)
+    each (statement, *unknown != variable ? joint_priors(joint, *unknown) : NULL)
+      each (use, (*statement)->uses)
+        if (use->variable == variable || (use->variable && use->variable->role == ROLE_NAMED &&
+                                          use->variable->storage != STORE_DATA))
+          return true;
+  return false;
+}
+
+static bool start_standardising(Mapping *m, Mapped *mapped, bool on_log_scale)
+{
+  if (mapped->standardised)
+    return true;
+  Step *fit = standardise_fit(m->joint, mapped->coordinates, on_log_scale);
+  steps_append(&m->result.fit_parabolas, fit);
+  return mapped->standardised = fit != NULL;
+}
+
+static void filter_series(Mapping *m, Mapped *mapped)
+{
+  Variable *variable = mapped->coordinates->variable;
+  if (!is_series(m->joint, variable) || is_read_by_priors(m->joint, variable) ||
+      !start_standardising(m, mapped, false))
+    return;
+  const Elements elements = elements_of(m->joint, variable);
+  arrput(m->series, variable);
+  arrput(m->filters, series_filter(m->joint, &elements,
+                                   standardise_parabola(mapped->coordinates, elements.ref)));
+}
+
+static const Filter *filter_of(const Mapping *m, const Variable *variable)
+{
+  for (int k = 0; k < arrlen(m->series); k++)
+    if (m->series[k] == variable)
+      return &m->filters[k];
+  return NULL;
+}
+
 static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper)
 {
   const Branch *branch = t->statement->branches;
@@ -180,22 +215,19 @@ static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper
     return false;
   Expr *location = joint_reading(t->joint, branch->location),
        *scale = joint_reading(t->joint, branch->scale);
-  if (!scale->varies || !is_available(t->joint, location) || !is_available(t->joint, scale))
+  const Filter *filter = filter_of(m, t->x->variable);
+  if (!(scale->varies || filter) || !joint_provides(t->joint, location) ||
+      !joint_provides(t->joint, scale) ||
+      !start_standardising(m, mapped_of(m, t->x->variable), branch->on_log_scale))
     return false;
-  Mapped *mapped = mapped_of(m, t->x->variable);
-  if (!mapped->standardised) {
-    Step *fit = standardise_fit(t->joint, t->coordinates, branch->on_log_scale);
-    if (!fit)
-      return false;
-    steps_append(&m->result.fit_parabolas, fit);
-    mapped->standardised = true;
-  }
   if (vector)
     standardise_vector(t, location, scale);
   else if (has_intercept(m, t->statement))
     standardise_effects(t, location, scale);
   else
-    standardise_scalar(t, location, scale, branch->on_log_scale);
+    standardise_scalar(
+        t, filter ? filter_at(filter, t->x) : standardise_parabola(t->coordinates, t->x), location,
+        scale, branch->on_log_scale);
   return true;
 }
 
@@ -247,10 +279,17 @@ static void map_statement(Mapping *m, const Statement *statement, Coordinates *c
   factors_add(&m->result.joint.factors, (Factor){scope, log_jacobian, .statement = statement});
 }
 
+static Turn turn_of(const Mapping *m, const Expr *target)
+{
+  return shift_of(m, target)              ? TURN_INTERCEPT
+         : filter_of(m, target->variable) ? TURN_SERIES
+                                          : TURN_ORDINARY;
+}
+
 static void write_statement(Step **steps, const Statement *statement, void *context)
 {
   const Mapping *m = context;
-  if (!statement->target || (shift_of(m, statement->target) != NULL) != m->intercepts)
+  if (!statement->target || turn_of(m, statement->target) != m->turn)
     return;
   if (!m->skips_recurrences)
     joint_refresh_statement(steps, statement, (void *)m->joint);
@@ -259,14 +298,14 @@ static void write_statement(Step **steps, const Statement *statement, void *cont
       steps_append(steps, m->backward ? written->unconstrain : written->constrain);
 }
 
-/* In the order of the schedule, since a bound or a scale may be another unknown.
- * Intercepts come last. */
+/* In the order of the schedule, since a bound or a scale may be another unknown. */
 static Step *in_order(Mapping *m, bool backward)
 {
   Step *steps = NULL;
   m->backward = backward;
-  for (int turn = 0; turn < 2; turn++) {
-    m->intercepts = turn;
+  for (m->turn = TURN_ORDINARY; m->turn <= TURN_INTERCEPT; m->turn++) {
+    each (filter, m->turn == TURN_SERIES ? m->filters : NULL)
+      steps_append(&steps, filter->steps);
     each (group, m->joint->frame->model->schedule)
       frame_run_group(&steps, group, write_statement, m);
   }
@@ -311,8 +350,10 @@ Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Varia
 
   if (!joint->masked) {
     const Joint written = joint_of_model(joint->frame, false);
-    each (mapped, m.result.mapped)
+    each (mapped, m.result.mapped) {
       pair_with_intercept(&m, &written, mapped->coordinates);
+      filter_series(&m, mapped);
+    }
   }
 
   /* This first pass finds which logarithms are needed, so that the transforms set them. */
@@ -335,6 +376,8 @@ Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Varia
   m.skips_recurrences = true;
   each (written, m.written)
     steps_map(written->constrain, note_recurrence, &m);
+  each (filter, m.filters)
+    steps_map(filter->steps, note_recurrence, &m);
   if (m.skips_recurrences)
     joint_refresh(joint, &m.result.refresh);
   m.result.constrain = without_logs(&m, in_order(&m, false));

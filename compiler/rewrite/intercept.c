@@ -48,10 +48,10 @@ static bool can_exchange(const Joint *written, const Variable *effects, Expr *in
   return true;
 }
 
-static bool is_plain_real(const Joint *joint, const Variable *variable)
+static bool is_plain_real(const Joint *joint, Variable *variable)
 {
   if (variable->type != TYPE_REAL || !variables_have(joint->unknowns, variable) ||
-      variables_have(joint->hidden, variable))
+      variables_have(joint->hidden, variable) || is_series(joint, variable))
     return false;
   each (statement, joint_priors(joint, variable)) {
     const Branch *branch = (*statement)->branches;

@@ -316,3 +316,12 @@ void joint_refresh(const Joint *joint, Step **steps)
   each (group, joint->stored ? joint->frame->model->schedule : NULL)
     frame_run_group(steps, group, joint_refresh_statement, (void *)joint);
 }
+
+bool joint_provides(const Joint *joint, Expr *e)
+{
+  each (variable, expr_variables(e))
+    if ((*variable)->storage != STORE_DATA && !variables_have(joint->unknowns, *variable) &&
+        !variables_have(joint->stored, *variable))
+      return false;
+  return true;
+}

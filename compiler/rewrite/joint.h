@@ -44,6 +44,8 @@ Expr *factors_density(const Factor *factors);
 
 /* The factors whose value may change with any of these variables. */
 Factor *joint_factors_of(const Joint *joint, Variable **variables);
+/* Whether `e` can be computed before the removed unknowns are drawn back. */
+bool joint_provides(const Joint *joint, Expr *e);
 /* Computes the model's recurrences that the joint reads. */
 void joint_refresh(const Joint *joint, Step **steps);
 /* Computes one element of a statement, if it defines such a recurrence. */

@@ -13,6 +13,7 @@ typedef struct {
   Index *row;
   Expr **columns;
   bool promising;
+  bool costly; /* each row takes a logarithm, an exponential or the like */
 } Columns;
 
 static bool find_measurement(Expr *e, void *context)
@@ -47,6 +48,7 @@ static bool find_columns(Expr *e, void *context)
     found->promising = found->promising && is_usable(e, found->row);
     arrput(found->columns, e);
   }
+  found->costly |= e->varies && e->op == OP_CALL && e->function != FN_TIMES;
   return e->varies && found->promising;
 }
 
@@ -172,10 +174,10 @@ Joint joint_with_merged_rows(const Joint *joint)
   each (factor, joint->factors) {
     Index **loops = scope_indices(factor->scope);
     const bool eligible = arrlen(loops) == 1 && !factor->constraint && factor->value->varies;
-    Columns found = {eligible ? loops[0] : NULL, NULL, eligible};
+    Columns found = {eligible ? loops[0] : NULL, NULL, eligible, false};
     if (eligible)
       expr_walk(factor->value, find_columns, &found);
-    if (found.promising && found.columns && arrlen(found.columns) <= MOST_COLUMNS)
+    if (found.promising && found.costly && found.columns && arrlen(found.columns) <= MOST_COLUMNS)
       add_both_forms(&result.factors, joint, *factor, &found);
     else
       arrput(result.factors, *factor);

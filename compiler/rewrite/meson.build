@@ -2,3 +2,4 @@ compiler_sources += files('conditional.c', 'coordinates.c', 'elements.c', 'finit
   'squares.c', 'standardise.c', 'statistics.c', 'transform.c')
 compiler_sources += files('limits.c', 'merge.c')
 compiler_sources += files('intercept.c')
+compiler_sources += files('series.c')

@@ -43,17 +43,26 @@ static Variable **variables_with(Variable **variables, Variable *more)
   return all;
 }
 
+/* Adds steps that compute `table`. Algebra can no longer see the unknowns that `inputs` read. */
+static void add_recurrence(Joint *rest, const Step *steps, Variable *table, const Factor *inputs)
+{
+  Step *all = NULL;
+  steps_append(&all, rest->recurrences);
+  steps_append(&all, steps);
+  rest->recurrences = all;
+  rest->stored = variables_with(rest->stored, table);
+  each (factor, inputs)
+    each (read, expr_variables(factor->value))
+      if (variables_have(rest->unknowns, *read))
+        rest->hidden = variables_with(rest->hidden, *read);
+}
+
 /* A chain becomes a recurrence, whose last column holds the total weight of its paths. */
-static Factor sum_of_paths(Joint *rest, const Finite *chain)
+static Factor sum_of_paths(Joint *rest, const Finite *chain, const Factor *merged)
 {
   Step *steps = NULL;
-  steps_append(&steps, rest->recurrences);
   Variable *filtered = finite_filter(&steps, chain, expr_number(1));
-  rest->recurrences = steps;
-  rest->stored = variables_with(rest->stored, filtered);
-  each (read, expr_variables(expr_add(chain->log_weight, chain->log_transition)))
-    if (variables_have(rest->unknowns, *read))
-      rest->hidden = variables_with(rest->hidden, *read);
+  add_recurrence(rest, steps, filtered, merged);
 
   Scope scope = NULL;
   Expr **at = expr_list(chain->elements.ref->args, arrlenu(chain->elements.ref->args));
@@ -72,14 +81,15 @@ static bool sum_out(Joint *joint, Variable *variable, Removal **removals)
   if (!finite.log_weight)
     return false;
   const Expr *count = simplify(index_count(finite.value));
-  const double merged = cost_of(joint_factors_of(joint, variables_just(variable)));
+  const Factor *factors = joint_factors_of(joint, variables_just(variable));
+  const double merged = cost_of(factors);
   const double cost = merged * (count->op == OP_NUMBER ? count->number : COST_OF_UNKNOWN_RANGE);
   if (merged > 1 && cost > HIGHEST_COST)
     return false;
   Joint rest = without(joint, variable);
   Factor total =
       finite.log_transition
-          ? sum_of_paths(&rest, &finite)
+          ? sum_of_paths(&rest, &finite, factors)
           : (Factor){finite.elements.scope,
                      .value = expr_reduce(OP_LOG_SUM_EXP, finite.value, finite.log_weight)};
   total.statement = joint_priors(joint, variable)[0];
@@ -175,6 +185,26 @@ static void integrate_out(Joint *joint, Variable *variable, Removal **removals)
   *joint = rest;
 }
 
+static void integrate_series(Joint *joint, Variable *variable, Removal **removals)
+{
+  GaussianSeries *series = gaussian_series_of(joint, variable);
+  if (!series)
+    return;
+  Factor *factors = joint_factors_of(joint, variables_just(variable));
+  Joint rest = without(joint, variable);
+  add_recurrence(&rest, series->filter, series->mean, factors);
+  add_recurrence(&rest, series->means, series->mean, series->normalisers);
+  each (factor, factors) {
+    factor->value = expr_redirect(factor->value, variable, series->mean);
+    if (!factor->constraint)
+      arrput(rest.factors, *factor);
+  }
+  each (factor, series->normalisers)
+    arrput(rest.factors, *factor);
+  arrput(*removals, ((Removal){variable, .series = series}));
+  *joint = rest;
+}
+
 /* Scalars are cheaper to sample than to integrate, unless that leaves nothing to sample. */
 Joint joint_integrate_out(const Joint *joint, Removal **removals)
 {
@@ -182,6 +212,8 @@ Joint joint_integrate_out(const Joint *joint, Removal **removals)
   for (ptrdiff_t k = arrlen(joint->unknowns) - 1; k >= 0; k--)
     if (variable_rank(joint->unknowns[k]) > 0)
       integrate_out(&rest, joint->unknowns[k], removals);
+  each (unknown, rest.unknowns)
+    integrate_series(&rest, *unknown, removals);
   Joint bare = rest;
   Removal *further = NULL;
   for (ptrdiff_t k = arrlen(rest.unknowns) - 1; k >= 0; k--) {

@@ -4,12 +4,14 @@
 
 #include "rewrite/conditional.h"
 #include "rewrite/finite.h"
+#include "rewrite/series.h"
 
 /* A removed unknown's conditional, given those that were left at the time. */
 typedef struct {
   Variable *variable;
-  Finite *finite; /* one of these two is set */
+  Finite *finite; /* one of these three is set */
   Conditional *conditional;
+  GaussianSeries *series;
 } Removal;
 
 /* Each removes what it can while the work stays bounded, and appends to `removals`. To draw the

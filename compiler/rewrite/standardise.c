@@ -35,16 +35,9 @@ static Expr *slope_at(Coordinates *c, Expr *ref, Expr *location)
   return expr_sub(pull_at(c, ref), expr_mul(precision_at(c, ref), location));
 }
 
-/* The mean and sd of the deviation, under the prior and the parabola together. */
-typedef struct {
-  Expr *centre, *spread;
-} Fit;
-
-static Fit fit_at(Coordinates *c, Expr *x, Expr *location, Expr *scale)
+Parabola standardise_parabola(Coordinates *c, Expr *ref)
 {
-  Expr *information = expr_plus(expr_mul(precision_at(c, x), expr_power(scale, 2)), 1);
-  return (Fit){expr_div(expr_mul(scale, slope_at(c, x, location)), information),
-               expr_power(information, -0.5)};
+  return (Parabola){precision_at(c, ref), pull_at(c, ref)};
 }
 
 Expr *mean_of_effects(Coordinates *c, Expr *x, Index *plate, Expr *e)
@@ -62,7 +55,7 @@ void standardise_effects(Transform *t, Expr *location, Expr *scale)
   Coordinates *c = t->coordinates;
   Index *plate = t->statement->scope[0].index;
   Expr *x = t->x, *raw = transform_raw(t, x), *deviation = deviation_at(c, x);
-  const Fit fit = fit_at(c, x, location, scale);
+  const Fit fit = parabola_fit(standardise_parabola(c, x), location, scale);
   Expr *moved = expr_add(fit.centre, expr_mul(fit.spread, raw));
   Expr *value = expr_add(location, expr_mul(scale, deviation));
   steps_set(
@@ -81,11 +74,12 @@ void standardise_effects(Transform *t, Expr *location, Expr *scale)
   hmput(t->identities, x, value);
 }
 
-void standardise_scalar(Transform *t, Expr *location, Expr *scale, bool on_log_scale)
+void standardise_scalar(Transform *t, Parabola parabola, Expr *location, Expr *scale,
+                        bool on_log_scale)
 {
   Coordinates *c = t->coordinates;
   Expr *x = t->x, *y = on_log_scale ? expr_call1(FN_LOG, x) : x, *deviation = deviation_at(c, x);
-  const Fit fit = fit_at(c, x, location, scale);
+  const Fit fit = parabola_fit(parabola, location, scale);
   Expr *centre = fit.centre, *spread = fit.spread;
   Expr *current = expr_div(expr_sub(y, location), scale);
   Expr *value = expr_add(location, expr_mul(scale, deviation));

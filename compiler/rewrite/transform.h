@@ -4,6 +4,7 @@
 
 #include "algebra/substitute.h"
 #include "rewrite/coordinates.h"
+#include "rewrite/series.h"
 
 /* The work on one statement. The steps run inside its scope. */
 typedef struct {
@@ -29,8 +30,11 @@ void transform_interval(Transform *t, Expr *lower, Expr *upper);
 void transform_simplex(Transform *t);
 void transform_matrix(Transform *t); /* a covariance or a correlation */
 
+/* The parabola that warm-up fits to an element's data. */
+Parabola standardise_parabola(Coordinates *c, Expr *ref);
 /* `location` and `scale` are as in Branch. */
-void standardise_scalar(Transform *t, Expr *location, Expr *scale, bool on_log_scale);
+void standardise_scalar(Transform *t, Parabola parabola, Expr *location, Expr *scale,
+                        bool on_log_scale);
 /* For a plate of effects beside an intercept: their mean is scaled by the prior alone. */
 void standardise_effects(Transform *t, Expr *location, Expr *scale);
 void standardise_vector(Transform *t, Expr *location, Expr *scale);

@@ -113,14 +113,20 @@ static void check_batch(Specimen *specimen, const bsm_target *generated,
   }
 }
 
+/* A series' conditional reads tables that the gradient has filled. */
+static double log_removed(Specimen *specimen, const Target *target)
+{
+  double total = 0;
+  each (removal, target->removals)
+    total += removal->finite        ? log_finite(specimen, removal->finite)
+             : removal->conditional ? log_conditional(specimen, removal->conditional)
+                                    : evaluate(specimen->environment, removal->series->log_density);
+  return total;
+}
+
 void check_target(Specimen *specimen, const Target *target, const bsm_target *generated)
 {
   const double joint = specimen_density(specimen);
-  double removed = 0;
-  each (removal, target->removals)
-    removed += removal->finite ? log_finite(specimen, removal->finite)
-                               : log_conditional(specimen, removal->conditional);
-
   Variable **moved = target_moved(target, false);
   const double *before = specimen_save(specimen, moved);
   const Coordinate *coordinates = find_coordinates(specimen, target, generated);
@@ -132,6 +138,7 @@ void check_target(Specimen *specimen, const Target *target, const bsm_target *ge
                       1e-7 * (1 + fabs(before[k])));
 
   const double density = generated->gradient(specimen->data, specimen->state);
+  const double removed = log_removed(specimen, target);
   const double log_jacobian = differentiate(specimen, generated, coordinates);
   specimen_expect(specimen, format("the joint density by way of %s", target->gradient->name),
                   density - log_jacobian + removed, joint,
