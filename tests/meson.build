@@ -1,3 +1,5 @@
+subdir('fuzz')
+
 check = dependency('check', required: get_option('tests'))
 python = find_program('python3', required: get_option('tests'))
 foreach needed : [check, python, dependency('libRmath', required: get_option('tests')),

@@ -8,7 +8,8 @@ import random
 from collections.abc import Callable
 from typing import Any
 
-# In a template, R is any real, P a positive number, U a probability, and S a shape above 1.
+# In a template, R is any real, P a positive number, U a probability, S a shape above 1, N a
+# count, C a condition and W a simplex; X is real data, and Y positive data.
 LAWS = {
     "R": ["Normal(R, P)"] * 6 + ["Normal(R, precision = P)", "Normal(R, variance = P)"] * 2 + [
         "StudentT(4 + P, R, P)", "Laplace(R, P)", "Logistic(R, P)", "Gumbel(R, 1 + P)",
@@ -18,12 +19,13 @@ LAWS = {
         "LogNormal(R, 0.5)", "LogNormal(0, precision = 2 + P)", "LogNormal(R, variance = U)",
         "HalfCauchy(P) in [0, 6]", "Weibull(S, P)", "Weibull(S, rate = P)", "ChiSquared(1 + S)",
         "InverseGamma(4 + S, 4 * P)", "InverseGamma(6, 5)", "Pareto(4 + P, 0.2)",
-        "Uniform(0.1, 3 + P)", "Normal(R, P) in [0.1, inf]"],
+        "Uniform(0.1, 3 + P)", "Uniform(0, 4)", "Uniform(0.2, 3)",
+        "Normal(R, P) in [0.1, inf]"],
     "U": ["Beta(S, S)"] * 3 + ["Beta(1, 1)", "Uniform(0, 1)", "Normal(R, P) in [0, 1]"],
     "count": ["Poisson(P)"] * 3 + [
         "Poisson(log = R)", "NegativeBinomial(P, S)", "NegativeBinomial(log = R, dispersion = S)",
         "Geometric(U)", "Binomial(5, U)", "Binomial(5, logit = R)", "Binomial(5, probit = R)",
-        "BetaBinomial(5, S, S)", "DiscreteUniform(0, 5)"],
+        "BetaBinomial(5, S, S)", "DiscreteUniform(0, 5)", "Binomial(4 + N, U)"],
     "bit": ["Bernoulli(U)", "Bernoulli(U)", "Bernoulli(logit = R)", "Bernoulli(probit = R)"],
     "class": ["Categorical([P, P, 1])", "Categorical(logits = [R, 0, R])", "Categorical(W)",
               "Categorical(W)", "OrderedLogistic(R, [-0.5, P])", "DiscreteUniform(1, 3)"],
@@ -34,14 +36,15 @@ RANGES = {
     "count": ["[0, 6]", "[0, 4]"],
 }
 FORMULAS = {
-    "R": ["R + R"] * 4 + ["R + R * X"] * 4 + [
+    "R": ["R + R"] * 4 + ["R + R * X"] * 4 + ["P", "P * X", "U", "R - P", "N / 3"] * 2 + [
         "R - R", "-R", "0.5 * R", "R * X", "R / (1 + P)", "log(P)", "tanh(R)", "sin(R) / 2",
         "atan(R)", "erf(R)", "min(R, 1)", "max(R, -1)", "logit(U) / 2", "log_sum_exp(R, R)",
         "(if C then R else R)", "C * R", "blend(R, R, U)", "U * R", "dot(W, [R, 0, 1])",
         "mean([R, R])", "expm1(-P)", "sum(R / k for k in 1..K)", "atan2(R, P)", "asin(U)"],
     "P": ["P * P", "P + P", "P * Y", "P * Y", "2 * P", "P / Y", "sqrt(P)", "1 / sqrt(P)",
           "exp(R / 2)", "softplus(R)", "0.5 + abs(R)", "0.5 + R^2", "P^0.7", "log1p(P)", "Y^U",
-          "(if C then P else P)", "cosh(U)", "max(P, 0.5)", "prod(U + 0.5 for k in 1..K)"],
+          "(if C then P else P)", "cosh(U)", "max(P, 0.5)", "prod(U + 0.5 for k in 1..K)",
+          "U", "3 * U", "1 / P", "P^2", "0.5 + N", "W[2]"],
     "U": ["inv_logit(R)", "Phi(R / 2)", "U * U", "1 - U", "1 / (1 + P)", "exp(-P / 2)",
           "(if C then U else U)", "0.1 + 0.8 * U", "softmax([R, 0, R])[2]"],
     "C": ["(C and C)", "(C or C)", "(not C)", "(X > 0)", "(R > 0)", "(-1 < X <= 1)"],
@@ -62,7 +65,7 @@ class Draft:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.pick = self.random.choice
-        self.rows = self.pick([2, 3, 4, 5, 7, 8, 9, 12, 17])
+        self.rows = self.pick([1, 2, 3, 4, 5, 7, 8, 9, 12, 17])
         self.groups = self.pick([1, 2, 3, 3, 4])
         self.lines = ["data n, J, K: int"]
         self.data: dict[str, Any] = {"n": self.rows, "J": self.groups, "K": self.pick([1, 2, 3])}
@@ -86,6 +89,8 @@ class Draft:
         whole = {"count": (0, 4), "bit": (0, 1), "class": (1, 3), "group": (1, self.groups)}
         if kind in whole:
             return self.random.randint(*whole[kind])
+        if kind == "R" and self.chance(0.1):
+            return 0
         low, high = {"R": (-1.5, 1.5), "P": (0.5, 2.5), "U": (0.1, 0.9)}[kind]
         return round(self.random.uniform(low, high), 2)
 
@@ -112,7 +117,7 @@ class Draft:
         self.depth += 1
         padded = f" {template} "
         text = "".join(
-            self.term(c, i) if c in "RPUSCWXY" and not (before + after).strip(" ()[],-^") else c
+            self.term(c, i) if c in "RPUSNCWXY" and not (before + after).strip(" ()[],-^") else c
             for before, c, after in zip(padded, template, padded[2:]))
         self.depth -= 1
         return text
@@ -125,6 +130,8 @@ class Draft:
             return f"{self.shared('column ' + kind, lambda: self.column(kind))}[{i}]"
         if kind == "S":
             return f"(1 + {self.term('P', i)})" if self.chance(0.25) else self.pick(["2", "3.5"])
+        if kind == "N":
+            return self.unknown("count", i)
         if kind == "W":
             return self.shared("simplex", self.simplex)
         if self.depth < 4 and self.chance(self.intricacy * (2 if self.depth == 1 else 1)):
@@ -314,8 +321,14 @@ class Draft:
         if self.chance(0.12):
             self.say(f"require {self.fill('R', '')} < 1.6 + {self.fill('P', '')}")
         if self.chance(0.12):
-            self.say(self.fill(self.pick(["factor -R^2 / 4", "factor log(U)", "factor -P"]), "i")
-                     + " for i in 1..2")
+            factor = self.pick(["-R^2 / 4", "log(U)", "-P", "U", "U^2", "R / 20", "C"])
+            self.say(f"factor {self.fill(factor, 'i')} for i in 1..min(n, 2)")
+        scalars = sorted({name for kind in "RPU" for name in self.known.get(kind, [])})
+        if len(scalars) > 1 and self.chance(0.15):
+            self.say("require {} < 1 + {}".format(*self.random.sample(scalars, 2)))
+        if scalars and self.chance(0.1):
+            block = ", ".join(self.random.sample(scalars, min(len(scalars), self.pick([1, 2]))))
+            self.say(f"update {block} with {self.pick(['slice', 'metropolis', 'nuts'])}")
         if self.chance(0.3):
             self.say(f"report {self.name('q')} = tanh({self.fill('R + P', 'n')})")
         if self.chance(0.3):

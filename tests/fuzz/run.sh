@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# run.sh FUZZER SECONDS [TARGET...]: fuzzes each target for that long. The inputs that it learns
+# from, and any that fail, stay in a folder named after the target, beside the fuzzer.
+set -euo pipefail
+fuzzer=$(realpath "$1")
+seconds=$2
+targets=("${@:3}")
+((${#targets[@]})) || targets=(model expression table dump json run)
+tests=$(realpath "$(dirname "$0")/..")
+
+seed() {
+  case $1 in
+    model)
+      for model in "$tests"/../models/*.bsm "$tests"/models/*.bsm; do
+        grep -v '^#' "$model" >"corpus/${model##*/}"
+      done
+      ;;
+    expression)
+      echo 'sum(a[g[i]] * x[i]^2 for i in 1..n if g[i] == "p") > mean(y[2..n])' >corpus/1
+      echo 'if 0 < z <= s then matmul(X, transpose(X))[:, 1] else softmax([1e3, -pi])' >corpus/2
+      ;;
+    table)
+      printf 'x,y,k,g\n1.5,NA,3,"a ""b"""\n-2e3,0.25,4,c\n' >corpus/1
+      printf '\xef\xbb\xbf# note\r\n"";x;y;k;g\r\n1;1,5;;TRUE;2\r\n' >corpus/2
+      printf 'x\ty\tk\tg\tX[1]\tX.2\n1\t2\t3\t4\t5\t6\n1\t2\t3\t4\t5\t6\n' >corpus/3
+      ;;
+    dump)
+      echo 'x <- c(1.5, -Inf); "y" <- c(NA, 2); k <- 1:2; g <- c("a", "b")
+X <- structure(c(1L, 2, 3, 4), .Dim = c(2, 2))' >corpus/1
+      echo 'list(x = numeric(0), y = rep(1, 0), k = integer(0), g = c(), s = 1e-3,
+X = structure(.Data = c(1, 2), .Dim = c(2, 1)))' >corpus/2
+      ;;
+    json)
+      echo '{"x": [1.5, "Inf"], "y": [null, 2], "k": [true, 2], "g": ["\u00e9", 1],
+"X": [[1], [2]]}' >corpus/1
+      echo '[{"x": 1, "y": 2, "k": 3, "g": "a"}, {"x": 1, "k": 3, "g": "b"}]' >corpus/2
+      ;;
+    run)
+      cp -rT "$tests/fixtures/run-version-1" run
+      cat run/run.json <(printf '\f') run/data.json <(printf '\f') run/draws/y.npy >corpus/1
+      ;;
+  esac
+}
+
+status=0
+for target in "${targets[@]}"; do
+  mkdir -p "${fuzzer%/*}/$target/corpus"
+  cd "${fuzzer%/*}/$target"
+  seed "$target"
+  if "$fuzzer" "--$target" -max_total_time="$seconds" -timeout=30 -max_len=6000 corpus 2>log; then
+    echo "$target: $(tail -n 1 log)"
+  else
+    grep -v '^#' log >&2
+    status=1
+  fi
+done
+exit "$status"
