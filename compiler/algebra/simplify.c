@@ -51,6 +51,9 @@ static Expr *equality(Expr *a, Expr *b)
     return expr_number(1);
   if (left.lo > right.hi || right.lo > left.hi)
     return expr_number(0);
+  const Expr *gap = a->whole && b->whole ? normal_add(a, normal_scaled(-1, b)) : NULL;
+  if (gap && gap->op == OP_NUMBER && gap->number != 0)
+    return expr_number(0);
   if (a->op == OP_NUMBER && b->op != OP_NUMBER)
     return equality(b, a);
   return expr_equal(a, b);

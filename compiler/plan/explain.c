@@ -103,8 +103,10 @@ static void explain_update(Text *text, const Plan *plan, const Update *update)
   } else if (update->kind == UPDATE_GAUSSIAN) {
     explain_gaussian(text, &plan->written, update->variables);
   } else if (update_is_exact(update)) {
-    Finite finite = finite_of(&plan->written, variable);
-    finite = finite.log_weight ? finite : finite_of(&plan->complete, variable);
+    Finite (*derive)(const Joint *, Variable *) =
+        update->kind == UPDATE_IN_TURN ? finite_in_turn : finite_of;
+    Finite finite = derive(&plan->written, variable);
+    finite = finite.log_weight ? finite : derive(&plan->complete, variable);
     explain_finite(text, &finite);
   } else {
     const char *reason = variable->type == TYPE_REAL && !update->override

@@ -100,12 +100,24 @@ static bool plan_continuous(const Joint *joint, Update *update, Variable **candi
   return conditional.family != FAMILY_NONE;
 }
 
+static bool plan_in_turn(const Joint *joint, Update *update)
+{
+  const Finite finite = finite_in_turn(joint, update->variables[0]);
+  if (!finite.log_weight)
+    return false;
+  finite_draw(start_draw(joint, update, UPDATE_IN_TURN,
+                         "Gibbs, one element at a time, from a table of its values"),
+              &finite, expr_number(1));
+  update->independent = false;
+  return true;
+}
+
 static bool plan_finite(const Joint *joint, Update *update)
 {
   const Finite finite = finite_of(joint, update->variables[0]);
   update->reason = finite.reason;
   if (!finite.log_weight)
-    return false;
+    return plan_in_turn(joint, update);
   Step **steps = finite.log_transition
                      ? start_draw(joint, update, UPDATE_CHAIN,
                                   "Gibbs, by forward filtering and backward sampling")

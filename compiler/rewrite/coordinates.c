@@ -155,9 +155,7 @@ static Expr *shift_of(const Mapping *m, const Expr *x)
   each (pairing, m->pairings) {
     if (pairing->intercept->variable != x->variable)
       continue;
-    Expr *same = expr_number(1);
-    for (int k = 0; k < expr_arity(x); k++)
-      same = expr_and(same, expr_equal(x->args[k], pairing->intercept->args[k]));
+    Expr *same = refs_coincide(x, pairing->intercept);
     shift =
         expr_add(shift ? shift : expr_number(0), expr_select(same, pairing->mean, expr_number(0)));
   }

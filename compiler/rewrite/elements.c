@@ -190,3 +190,11 @@ bool factor_belongs_to(const Joint *joint, const Factor *factor, Expr *ref)
   const bool exists = !frame_slot(joint->frame, ref->variable)->defined && reads_safely(ref);
   return !ref_is_bound_in(factor->value, ref) && (reading.always_read || exists);
 }
+
+Expr *refs_coincide(const Expr *a, const Expr *b)
+{
+  Expr *same = expr_number(1);
+  for (int k = 0; k < expr_arity(a); k++)
+    same = expr_and(same, expr_equal(a->args[k], b->args[k]));
+  return simplify(same);
+}

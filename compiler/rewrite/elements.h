@@ -26,6 +26,8 @@ Expr *elements_at(const Elements *elements, Expr *e, Expr *ref);
 
 /* The distinct elements of the variable that `e` reads. */
 Expr **refs_in(Expr *e, const Variable *variable);
+/* The condition that two readings of one variable are of the same element. */
+Expr *refs_coincide(const Expr *a, const Expr *b);
 /* Whether each row of the factor can be put down to the element `ref` that it reads. */
 bool factor_belongs_to(const Joint *joint, const Factor *factor, Expr *ref);
 

@@ -9,7 +9,7 @@
 #include "algebra/substitute.h"
 #include "rewrite/statistics.h"
 
-enum { LARGEST_TABLE = 1000 };
+enum { LARGEST_TABLE = 1000, MOST_NEIGHBOURS = 8 };
 
 /* Factors, and the element that each is put down to. */
 typedef struct {
@@ -128,10 +128,9 @@ static Index *index_beside(const Factor *factors, Index *like)
   return index_apart(like, taken, (int)arrlen(taken));
 }
 
-Finite finite_of(const Joint *joint, Variable *variable)
+static Finite finite_start(const Joint *joint, Variable *variable, const Factor *factors)
 {
   Finite finite = {.elements = elements_of(joint, variable)};
-  Factor *factors = joint_factors_of(joint, variables_just(variable));
   if (variables_have(joint->hidden, variable))
     finite.reason = format("it enters the recurrence %s", variables_names(joint->stored));
   else if (!has_short_support(variable, factors))
@@ -141,6 +140,57 @@ Finite finite_of(const Joint *joint, Variable *variable)
   Expr *lo = simplify(variable->lower), *hi = simplify(variable->upper);
   finite.value = index_beside(factors, index_new(format("%s_value", variable->name), lo, hi));
   finite.previous = index_beside(factors, index_new(format("%s_before", variable->name), lo, hi));
+  return finite;
+}
+
+/* The factor as the element `refs[own]` sees it. A row that reads one element twice counts at the
+ * first reading. */
+static Factor as_seen_by(const Finite *finite, Factor factor, Expr **refs, int own)
+{
+  ExprMap *values = NULL;
+  for (int k = 0; k < arrlen(refs); k++) {
+    Expr *same = k == own ? expr_number(1) : refs_coincide(refs[k], refs[own]);
+    if (k < own)
+      factor.scope = scope_with_condition(factor.scope, expr_not(same));
+    else
+      hmput(values, refs[k], expr_select(same, expr_index(finite->value), refs[k]));
+  }
+  factor.value = simplify(expr_replace_all(factor.value, values));
+  return factor;
+}
+
+Finite finite_in_turn(const Joint *joint, Variable *variable)
+{
+  const Factor *factors = joint_factors_of(joint, variables_just(variable));
+  Finite finite = finite_start(joint, variable, factors);
+  Owned seen = {0};
+  each (factor, finite.reason ? NULL : factors) {
+    Expr **refs = refs_in(factor->value, variable);
+    for (int k = 0; k < arrlen(refs); k++) {
+      /* A constraint on several elements may leave no single one free to change. */
+      bool plain =
+          factor_belongs_to(joint, factor, refs[k]) && arrlen(refs) <= MOST_NEIGHBOURS &&
+          !(factor->constraint && factor->statement->kind == STATEMENT_REQUIRE && arrlen(refs) > 1);
+      each (index, refs[k]->args)
+        plain = plain && !expr_mentions(*index, variable);
+      if (!plain)
+        return finite;
+      const Factor piece = as_seen_by(&finite, *factor, refs, k);
+      own(&seen, &piece, refs[k]);
+    }
+  }
+  finite.in_turn = true;
+  finite.log_weight =
+      seen.factors ? elements_density(&finite.elements, seen.factors, seen.refs) : NULL;
+  return finite;
+}
+
+Finite finite_of(const Joint *joint, Variable *variable)
+{
+  const Factor *factors = joint_factors_of(joint, variables_just(variable));
+  Finite finite = finite_start(joint, variable, factors);
+  if (finite.reason)
+    return finite;
   Owned single = {0}, pairs = {0};
   each (factor, factors)
     if (!sort_factor(joint, &finite, *factor, &single, &pairs)) {
@@ -275,5 +325,6 @@ void finite_draw(Step **steps, const Finite *finite, Expr *sharpness)
   }
   Step *body = NULL;
   pick(&body, finite->elements.ref, finite->value, sharpened(sharpness, finite->log_weight));
-  steps_within(steps, finite->elements.scope, LOOP_ANY_ORDER, body);
+  steps_within(steps, finite->elements.scope, finite->in_turn ? LOOP_ASCENDING : LOOP_ANY_ORDER,
+               body);
 }

@@ -13,9 +13,13 @@ typedef struct {
   Index *previous;
   Expr *log_transition;
   const char *reason; /* why there is no table */
+  bool in_turn;       /* the weights read other elements, which must be drawn one after another */
 } Finite;
 
 Finite finite_of(const Joint *joint, Variable *variable);
+
+/* For elements that share factors in any other pattern, as on a lattice: each given the others. */
+Finite finite_in_turn(const Joint *joint, Variable *variable);
 
 /* Forward filtering. Returns the array that it fills, whose axes are the variable's and then the
  * value: the log of the total weight of the paths that end there. Weights are raised to

@@ -76,10 +76,46 @@ static void check_gaussian(Specimen *specimen, const Update *update, const bsm_u
   specimen_restore(specimen, block, start);
 }
 
+typedef struct {
+  Specimen *specimen;
+  Finite finite;
+} Turns;
+
+/* Changes just the current element, to the next value in its range. */
+static void check_turn(Environment *environment, void *context)
+{
+  const Turns *turns = context;
+  const Finite *finite = &turns->finite;
+  double *x = evaluate_address(environment, finite->elements.ref);
+  const double values[] = {*x, *x < evaluate(environment, finite->value->hi)
+                                   ? *x + 1
+                                   : evaluate(environment, finite->value->lo)};
+  double weights[2], joints[2];
+  for (int k = 0; k < 2; k++) {
+    environment_set_index(environment, finite->value, values[k]);
+    weights[k] = evaluate(environment, finite->log_weight);
+  }
+  double *place = NULL;
+  each (index, scope_indices(finite->elements.scope))
+    arrput(place, evaluate(environment, expr_index(*index)));
+  for (int k = 1; k >= 0; k--) {
+    *x = values[k];
+    joints[k] = specimen_density(turns->specimen);
+  }
+  each (index,
+        scope_indices(finite->elements.scope)) /* the density's own loops may have moved them */
+    environment_set_index(environment, *index, *place++);
+  specimen_expect(turns->specimen, "the log odds of one element", weights[1] - weights[0],
+                  joints[1] - joints[0], 1e-8 * (1 + fabs(joints[0]) + fabs(joints[1])));
+}
+
 void check_update(Specimen *specimen, const Update *update, const bsm_update *generated)
 {
   if (update->kind == UPDATE_GAUSSIAN)
     check_gaussian(specimen, update, generated);
-  else if (update->kind != UPDATE_COUPLED)
+  else if (update->kind == UPDATE_IN_TURN) {
+    Turns turns = {specimen, finite_in_turn(&specimen->plan->complete, update->variables[0])};
+    evaluate_scope(specimen->environment, turns.finite.elements.scope, NULL, check_turn, &turns);
+  } else if (update->kind != UPDATE_COUPLED)
     check_ratio(specimen, update, generated);
 }
