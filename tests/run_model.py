@@ -28,6 +28,7 @@ from typing import Any
 STANDARD_ERRORS = 5.0
 ROUNDING = 1e-6
 EFFECTIVE_DRAWS = "8000"
+NOT_FOR_ESS = {"--ess", "--draws", "map", "evidence", "simulate", "predict", "calibrate"}
 
 
 class Failure(Exception):
@@ -54,7 +55,7 @@ class Trial:
         if not (self.folder / "model").exists():
             self.command([self.bsmc, "model.bsm", "-o", "model"], 0)
         words = ["./model", *shlex.split(arguments), "--json", "--seed", "1"]
-        if not {"--ess", "--draws", "map", "evidence", "simulate", "predict", "calibrate"} & set(words):
+        if not NOT_FOR_ESS & set(words):
             words += ["--ess", EFFECTIVE_DRAWS]
         return self.command(words, status)
 

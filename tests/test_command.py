@@ -2,34 +2,19 @@
 """Tests the bsmc command itself: its options, its statuses, and the cache of `bsmc run`."""
 
 import json
-import os
 import subprocess
-import sys
-import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-BSMC = str(Path(sys.argv.pop(1)).resolve())
+from support import InFolder
+
 COIN = "data heads: int\np ~ Beta(1, 1)\nheads ~ Binomial(8, p)\n"
 
 
-class Command(unittest.TestCase):
+class Command(InFolder):
     def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory(prefix="with space ")
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.cache = self.folder / "cache" / "bsmc"
+        super().setUp()
         (self.folder / "coin.bsm").write_text(COIN)
-
-    def bsmc(self, *words: str, status: int = 0, **environment: str) -> str:
-        """Standard output after success, and standard error after failure."""
-        settings = {**os.environ, "XDG_CACHE_HOME": str(self.cache.parent), **environment}
-        done = subprocess.run(
-            [BSMC, *words], cwd=self.folder, env=settings, capture_output=True, text=True
-        )
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stderr if status else done.stdout
 
     def mean_of_p(self, **environment: str) -> float:
         words = ["run", "coin.bsm", "--set", "heads=2", "--json", "--backend", "c"]
@@ -62,6 +47,15 @@ class Command(unittest.TestCase):
     def test_generated_c_does_not_depend_on_the_path(self) -> None:
         self.bsmc(str(self.folder / "coin.bsm"), "--emit-c", "-o", "coin.c")
         self.assertEqual((self.folder / "coin.c").read_text(), self.bsmc("coin.bsm", "--emit-c"))
+
+    def test_generated_c_says_where_the_density_comes_from(self) -> None:
+        model = "data y[n]\nmu ~ Cauchy(0, 1)\ny[i] ~ StudentT(4, mu, 1) for i in 1..n\n"
+        (self.folder / "robust.bsm").write_text(model)
+        source = self.bsmc("robust.bsm", "--emit-c")
+        density = source.partition(" log_density(")[2].partition("\n}\n")[0]
+        self.assertIn("/* Line 2: mu ~ Cauchy(0, 1) */", density)
+        self.assertRegex(density, r"(?s)Line 3: y\[i\] ~ StudentT.*\bresidual =")
+        self.assertLess(source.index(" log_density("), source.index(" prepare("))
 
     def test_portable_executable(self) -> None:
         self.bsmc("coin.bsm", "--portable", "-o", "my coin")

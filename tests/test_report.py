@@ -8,14 +8,11 @@ import random
 import re
 import shutil
 import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
 from xml.etree import ElementTree
 
-BSMC = str(Path(sys.argv.pop(1)).resolve())
-MODELS = Path(__file__).resolve().parent.parent / "models"
+from support import MODELS, InFolder
+
 SVG = "{http://www.w3.org/2000/svg}"
 LABELS = ["<script>alert(1)</script>", 'a"b&c', "]]>", "東京", "w" * 300]
 Point = tuple[float, float]
@@ -37,21 +34,7 @@ def unscale(figure: ElementTree.Element, upright: bool, pixel: float) -> float:
     return low + (pixel - p) / (q - p) * (high - low)
 
 
-class Runs(unittest.TestCase):
-    def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def bsmc(self, *words: str, status: int = 0) -> str:
-        """Standard output after success, and standard error after failure."""
-        settings = {**os.environ, "XDG_CACHE_HOME": str(self.folder / "cache")}
-        done = subprocess.run(
-            [BSMC, *words], cwd=self.folder, env=settings, capture_output=True, text=True
-        )
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stderr if status else done.stdout
-
+class Runs(InFolder):
     def sample(self, model: str, data: object, *options: str, status: int = 0) -> None:
         (self.folder / "m.bsm").write_text(model)
         (self.folder / "d.json").write_text(json.dumps(data))

@@ -9,14 +9,14 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 import unittest
 from pathlib import Path
 from typing import Any, ClassVar
 
-BSMC = str(Path(sys.argv.pop(1)).resolve())
+from support import BSMC
+
 FIXTURE = Path(__file__).parent / "fixtures" / "run-version-1"
 
 MODELS = {

@@ -145,7 +145,5 @@ bool expr_mentions(Expr *e, const Variable *variable);
 Variable **expr_variables(Expr *e);
 /* The number of rows of a whole array. */
 Expr *expr_rows(const Expr *array);
-/* How many nodes the session holds: for limits on expansion. */
-int expr_node_count(void);
 
 #endif

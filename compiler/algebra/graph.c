@@ -12,11 +12,6 @@ Graph *graph_current(void)
   return *graph;
 }
 
-int expr_node_count(void)
-{
-  return graph_current()->node_count;
-}
-
 /* Every index with this name and range that has been made. */
 static Index ***index_family(const char *name, Expr *lo, Expr *hi)
 {

@@ -220,10 +220,14 @@ const char *emit_c(const Kernels *kernels)
   if (kernels->heading)
     quote_comment(&out, 0, kernels->heading);
   text_add(&out, "#include \"bsm.h\"\n\n");
-  quote_comment(&out, 0,
-                "Arrays start at 0 and are stored row by row. A loop's counter is 1 less than the "
-                "model's index, unless that starts at 0. A bsm_vec holds BSM_LANES numbers: "
-                "several rows, or one value at several points. A bsm_mask picks among them.");
+  quote_comment(
+      &out, 0,
+      "The structs and the tables come first, and then the density and the updates. After "
+      "them are the checks of the data, simulation, and the general forms that serve "
+      "--fix, gaps in the data and the other commands.\n\n"
+      "Arrays start at 0 and are stored row by row. A loop's counter is 1 less than the "
+      "model's index, unless that starts at 0. A bsm_vec holds BSM_LANES numbers: "
+      "several rows, or one value at several points. A bsm_mask picks among them.");
   print_struct(&out, "Data", "Fixed once loaded, and shared by all chains.", kernels->data);
   print_struct(&out, "State", "One chain's own.", kernels->state);
   each (kernel, kernels->kernels)

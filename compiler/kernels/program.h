@@ -4,7 +4,8 @@
 
 #include "kernels/step.h"
 
-/* Sections of the generated file, in order. */
+/* Sections of the generated file, which opens with the tables, what is prominent and the updates.
+ */
 typedef enum { SECTION_LOADING, SECTION_PLAIN, SECTION_DENSITIES, SECTION_UPDATES } Section;
 
 /* A variable that a procedure is differentiated by, or evaluated at many points of. */
@@ -12,6 +13,12 @@ typedef struct {
   Variable *variable;
   Variable *companion; /* same axes: it receives the gradient, or holds the points */
 } Argument;
+
+/* An stb_ds map from the terms of a sum to the statements that they come from, in words. */
+typedef struct {
+  Expr *key;
+  const char *value;
+} TermSources;
 
 /* Every procedure takes Data and State before its own parameters, but those of SECTION_LOADING,
  * which take only Data, and may write it. */
@@ -22,6 +29,8 @@ typedef struct Procedure {
   Variable **parameters; /* a handle is a pointer, an array `double *`, a scalar `double` */
   bool returns_value;    /* a double */
   Step *steps;
+  TermSources *sources; /* of the value that a gradient's last step returns, for comments */
+  bool prominent;       /* a reader wants it early in the file */
 
   bool cold;                /* seldom runs, so compile time matters more than its speed */
   bool needs_complete_data; /* never runs if data that the model reads are missing */

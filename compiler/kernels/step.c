@@ -99,3 +99,13 @@ Step *steps_map(const Step *steps, Expr *(*change)(Expr *e, void *context), void
   }
   return mapped;
 }
+
+static Expr *replaced(Expr *e, void *replacements)
+{
+  return expr_replace_all(e, replacements);
+}
+
+Step *steps_replaced(const Step *steps, ExprMap *replacements)
+{
+  return steps_map(steps, replaced, replacements);
+}

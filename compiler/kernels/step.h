@@ -4,6 +4,7 @@
 #define BSMC_STEP_H
 
 #include "algebra/scope.h"
+#include "algebra/substitute.h"
 
 typedef enum {
   STEP_COMMENT,
@@ -50,5 +51,7 @@ Expr *steps_let(Step **steps, const char *name, Expr *value);
 
 /* A copy with every expression passed through `change`: targets, values and arguments. */
 Step *steps_map(const Step *steps, Expr *(*change)(Expr *e, void *context), void *context);
+/* A copy with each key replaced by its value. */
+Step *steps_replaced(const Step *steps, ExprMap *replacements);
 
 #endif

@@ -33,11 +33,6 @@ bool is_integer(const Expr *e)
   }
 }
 
-bool is_negation(const Expr *e)
-{
-  return e->op == OP_MUL && expr_arity(e) == 2 && expr_is(e->args[0], -1);
-}
-
 /* It may say yes of what turns out to be uniform. */
 bool is_varying(const Lowering *l, Expr *e)
 {

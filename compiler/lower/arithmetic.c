@@ -153,19 +153,11 @@ Value *lower_power(Lowering *l, Expr *e)
   return times(l, expr_power(base, part), expr_power(base, n - part));
 }
 
-/* exp(-abs(x)), which lies between 0 and 1. */
-static bool is_decay(const Expr *e)
-{
-  const Expr *size = e->op == OP_CALL && e->function == FN_EXP ? e->args[0] : NULL;
-  return size && is_negation(size) && size->args[1]->op == OP_CALL &&
-         size->args[1]->function == FN_ABS;
-}
-
 /* Outside loops, a call saves more in compiling than it costs in running. */
 static const char *vector_form(const Lowering *l, const Expr *e)
 {
   const Function function = e->function;
-  if (function == FN_LOG1P && is_decay(e->args[0]) && arrlen(l->loops) > 0)
+  if (function == FN_LOG1P && decay_argument(e->args[0]) && arrlen(l->loops) > 0)
     return "bsm_bounded_log1p";
   switch (function) {
   case FN_EXP: return arrlen(l->loops) > 0 ? "bsm_vec_exp" : "bsm_call_exp";
@@ -192,8 +184,8 @@ static const char *vector_form(const Lowering *l, const Expr *e)
 
 Value *lower_function(Lowering *l, Expr *e)
 {
-  if (is_decay(e) && is_varying(l, e) && arrlen(l->loops) > 0) {
-    Value *x = lower_expr(l, e->args[0]->args[1]->args[0]);
+  if (decay_argument(e) && is_varying(l, e) && arrlen(l->loops) > 0) {
+    Value *x = lower_expr(l, decay_argument(e));
     if (value_has_lanes(x))
       return call(l, NULL, "bsm_decay", VALUES(x));
   }

@@ -6,27 +6,18 @@
 
 enum { DRAW_WORK = 10 };
 
-enum { LONGEST_NAME = 14 };
+enum { LONGEST_ELEMENT_NAME = 16 };
 
-/* A description that has grown long says less than the bare operation does. */
 const char *lower_name(Expr *e)
 {
-  if (e->label)
-    return e->label;
-  if (e->op == OP_REF && expr_arity(e) == 1 && e->args[0]->op == OP_NUMBER &&
-      e->args[0]->number >= 0)
-    return format("%s_%.0f", e->variable->name, e->args[0]->number);
-  if (e->op == OP_NOT && e->args[0]->op == OP_CALL && e->args[0]->function == FN_IS_NAN)
-    return format("has_%s", name_for(e->args[0]->args[0]));
-  if (e->op == OP_ADD && expr_arity(e) == 2 && (is_negation(e->args[0]) || is_negation(e->args[1])))
-    return "difference";
-  const char *name = name_for(e);
-  if (strlen(name) <= LONGEST_NAME)
-    return name;
-  return e->op == OP_ADD      ? "sum"
-         : e->op == OP_MUL    ? "product"
-         : e->op == OP_SELECT ? "choice"
-                              : name;
+  if (e->op != OP_REF)
+    return name_for(e);
+  const char *array = e->variable->name;
+  if (e->variable->role == ROLE_INTERNAL && strlen(array) > LONGEST_ELEMENT_NAME)
+    return "entry";
+  const bool is_numbered =
+      expr_arity(e) == 1 && e->args[0]->op == OP_NUMBER && e->args[0]->number >= 0;
+  return is_numbered ? format("%s_%.0f", array, e->args[0]->number) : array;
 }
 
 static bool all_whole(Expr **args)
@@ -159,6 +150,8 @@ Value *lower_expr(Lowering *l, Expr *e)
     return value;
   value = compute(l, e);
   if (value->type == IR_INT || value->type == IR_POINTER || (e->op == OP_REF && !e->args))
+    return value;
+  if (value->kind == VALUE_NEGATE && value_is_simple(value->args[0]) && !e->label)
     return value;
   Value *shared = code_share(l, lower_name(e), value);
   if (shared != value && e->label && e->op != OP_REF)

@@ -96,8 +96,10 @@ static void lower_loading(Unit *unit, Procedure **early)
   Step *precompute = with_allocations(unit, program->precompute);
   Step *complete = with_allocations(unit, program->precompute_complete);
   allocate_new(unit, &precompute, unit->layout.used, STORE_DATA);
-  lower_procedure(unit, program->precompute, precompute);
-  lower_procedure(unit, program->precompute_complete, complete);
+  if (precompute)
+    lower_procedure(unit, program->precompute, precompute);
+  if (complete)
+    lower_procedure(unit, program->precompute_complete, complete);
 
   Step *allocate = NULL;
   allocate_new(unit, &allocate, unit->layout.used, STORE_STATE);
@@ -106,13 +108,25 @@ static void lower_loading(Unit *unit, Procedure **early)
   lower_procedure(unit, program->allocate, allocate);
 }
 
+enum { PLACE_TABLES, PLACE_PROMINENT, PLACE_UPDATES, PLACE_OF_SECTIONS };
+
+/* What sampling spends its time in comes before what surrounds it. */
+static int place_in_file(const Program *program, const Procedure *procedure)
+{
+  if (procedure == program->precompute || procedure == program->precompute_complete)
+    return PLACE_TABLES;
+  if (procedure->section == SECTION_UPDATES)
+    return PLACE_UPDATES;
+  return procedure->prominent ? PLACE_PROMINENT : PLACE_OF_SECTIONS + (int)procedure->section;
+}
+
 static Kernel **kernels_in_order(Unit *unit)
 {
   Kernel **kernels = NULL;
-  for (Section section = SECTION_LOADING; section <= SECTION_UPDATES; section++)
+  for (int place = 0; place <= PLACE_OF_SECTIONS + SECTION_DENSITIES; place++)
     each (procedure, unit->program->procedures) {
       Kernel *kernel = hmget(unit->kernels, *procedure);
-      if (kernel && (*procedure)->section == section)
+      if (kernel && place_in_file(unit->program, *procedure) == place)
         arrput(kernels, kernel);
     }
   return kernels;

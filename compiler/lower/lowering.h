@@ -112,7 +112,6 @@ void known_forget_draws(Lowering *l, ptrdiff_t since);
 /* analysis.c */
 int index_depth(const Lowering *l, const Index *index); /* its place in `loops`, or -1 */
 bool is_integer(const Expr *e);                         /* indices, sizes and their sums */
-bool is_negation(const Expr *e);
 bool is_varying(const Lowering *l, Expr *e);
 bool is_invariant(const Lowering *l, int depth, Expr *e, Index **apart_from);
 bool is_safe(Lowering *l, Expr *e);        /* it may be evaluated where nothing asks for it */

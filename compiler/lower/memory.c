@@ -190,12 +190,17 @@ static bool is_worth_keeping(const Lowering *l, const Expr *ref)
          (arrlen(l->loops) == 0 || set_has(arrlast(l->loops)->uses.read, ref->variable));
 }
 
+static bool is_temporary(const Value *value)
+{
+  return value->kind == VALUE_LOCAL && value->local->temporary;
+}
+
 /* A copy that no later step can change, named after the array. */
 static Value *kept_copy(Lowering *l, const Expr *ref, Value *value)
 {
   if (value->kind == VALUE_CONSTANT)
     return value;
-  if (value->kind != VALUE_LOCAL || !value->local->temporary) {
+  if (!is_temporary(value)) {
     value = code_declare(l, NULL, value->type, value);
     value->local->temporary = true;
   }
@@ -219,6 +224,9 @@ void memory_write(Lowering *l, Expr *ref, Value *value, CodeKind kind)
   }
   if (keep && kind == CODE_ASSIGN)
     value = kept_copy(l, ref, value);
+  else if (kind == CODE_ASSIGN && !ref->args && ref->variable->storage != STORE_LOCAL &&
+           is_temporary(value))
+    value->local->name = ref->variable->name;
   (places_uniform(access.offset) ? write_place : write_lanes)(l, &access, value, kind);
   known_forget(l, ref->variable);
   if (keep && kind == CODE_ASSIGN) {

@@ -133,13 +133,37 @@ static void replace_temporary(Value *value, void *context)
   *value = *definition;
 }
 
-/* `a = b`, where neither changes: `b` serves for both, and takes the better name. */
-static bool merge_copy(Inlining *inlining, const Code *code)
+typedef struct {
+  const Local *local;
+  bool found;
+} Search;
+
+static void find_address(Value *value, void *context)
+{
+  Search *search = context;
+  search->found |= value->kind == VALUE_ADDRESS && value->args[0]->local == search->local;
+}
+
+/* A long stretch is not searched, and is taken to change it. */
+static bool may_change(const Local *local, const Code *from, const Code *end)
+{
+  enum { LONGEST_STRETCH = 64 };
+  Search search = {local, end - from > LONGEST_STRETCH};
+  for (const Code *code = from; code != end && !search.found; code++) {
+    code_walk(code, find_address, &search);
+    search.found |= target_of(code) == local || code->body || code->otherwise;
+  }
+  return search.found;
+}
+
+/* `a = b`, where neither changes in the rest of the block: `b` serves for both, and takes the
+ * better name. */
+static bool merge_copy(Inlining *inlining, const Code *code, const Code *rest, const Code *end)
 {
   if (code->kind != CODE_DECLARE || !code->value || code->value->kind != VALUE_LOCAL)
     return false;
   Local *copy = code->local, *original = code->value->local;
-  if (copy->changes || original->changes)
+  if (copy->changes || (original->changes && may_change(original, rest, end)))
     return false;
   if (original->temporary && !copy->temporary) {
     original->name = copy->name;
@@ -187,7 +211,7 @@ static Code *inline_block(Inlining *inlining, const Code *block)
     inlining->code = &code;
     code_walk(&code, replace_temporary, inlining);
     code_walk(&code, value_merge_masks, NULL);
-    if (merge_copy(inlining, &code))
+    if (merge_copy(inlining, &code, old + 1, block + arrlen(block)))
       continue;
     if (code.kind == CODE_DECLARE && code.local->temporary && !code.local->changes &&
         code.local->reads == 1)
@@ -203,11 +227,11 @@ static Code *inline_block(Inlining *inlining, const Code *block)
 typedef struct {
   Local *key;
   Code *value; /* its declaration */
-} Zeros;
+} Declarations;
 
 static void note_mention(Value *value, void *context)
 {
-  Zeros **zeros = context;
+  Declarations **zeros = context;
   if (value->local)
     (void)hmdel(*zeros, value->local);
 }
@@ -215,7 +239,7 @@ static void note_mention(Value *value, void *context)
 /* `x = 0; ...; x += y`, with no use of x between them, becomes `...; x = y`. */
 static Code *merge_first_additions(Code *block)
 {
-  Zeros *zeros = NULL;
+  Declarations *zeros = NULL;
   each (code, block) {
     value_walk(code->value, note_mention, &zeros);
     Code *declaration =
@@ -239,6 +263,46 @@ static Code *merge_first_additions(Code *block)
   return kept;
 }
 
+static void find_memory(Value *value, void *found)
+{
+  *(bool *)found |= value->type == IR_POINTER;
+}
+
+static bool reads_memory(Value *value)
+{
+  bool found = false;
+  value_walk(value, find_memory, &found);
+  return found;
+}
+
+/* `a = e; ...; s->a = a`, with no other use of a, becomes `...; s->a = e`. Only declarations and
+ * stores may come between, and no store if e reads memory. */
+static Code *merge_stores(Code *block)
+{
+  Declarations *waiting = NULL;
+  const Code *last_store = NULL;
+  each (code, block) {
+    code->body = merge_stores(code->body);
+    code->otherwise = merge_stores(code->otherwise);
+    const bool is_store = code->place && !target_of(code);
+    if ((!is_store && code->kind != CODE_DECLARE) || value_has_effect(code->value) ||
+        value_has_effect(code->place)) {
+      waiting = NULL;
+    } else if (is_store) {
+      Code *declaration = code->value->local ? hmget(waiting, code->value->local) : NULL;
+      if (declaration &&
+          !(last_store && last_store > declaration && reads_memory(declaration->value))) {
+        code->value = declaration->value;
+        declaration->local->reads = 0;
+      }
+      last_store = code;
+    } else if (code->value && !code->local->changes && code->local->reads == 1) {
+      hmput(waiting, code->local, code);
+    }
+  }
+  return without_inlined(block);
+}
+
 void tidy_kernel(Kernel *kernel)
 {
   kernel->body = merge_first_additions(kernel->body);
@@ -247,7 +311,7 @@ void tidy_kernel(Kernel *kernel)
     changed = false;
     kernel->body = remove_dead(kernel->body, &changed);
   }
-  kernel->body = inline_block(&(Inlining){0}, kernel->body);
+  kernel->body = merge_stores(inline_block(&(Inlining){0}, kernel->body));
   if (kernel->body && arrlast(kernel->body).kind == CODE_RETURN && !arrlast(kernel->body).value)
     (void)arrpop(kernel->body);
 }

@@ -21,6 +21,7 @@ typedef struct {
   VariableSet *in_scope; /* locals */
   VariableSet *cleared;  /* the variables whose adjoints some block sets to 0 */
   const Step *loop;      /* the innermost that is open */
+  const Step *whole;
 } Gradient;
 
 /* Which variables a block still has to write; all of them unless it is being recomputed. */
@@ -171,11 +172,6 @@ static Step differentiate_within(Gradient *g, const Step *step, Kept kept)
   return result;
 }
 
-static Expr *renamed(Expr *e, void *context)
-{
-  return expr_replace_all(e, context);
-}
-
 static void reverse_block(Gradient *g, Step **steps, const Step *step)
 {
   VariableSet *private = private_to(g, step);
@@ -191,7 +187,7 @@ static void reverse_block(Gradient *g, Step **steps, const Step *step)
       hmput(locals, expr_ref(old, NULL),
             expr_ref(variable_new(old->name, STORE_LOCAL, old->type, NULL), NULL));
   }
-  steps_append(steps, locals ? steps_map(reversed, renamed, locals) : reversed);
+  steps_append(steps, locals ? steps_replaced(reversed, locals) : reversed);
 }
 
 static bool may_use_vectors(const Step *loop)
@@ -285,8 +281,12 @@ static Step *differentiate(Gradient *g, const Step *steps, Kept kept)
     else
       arrput(backward, reversed);
   }
+  Step *chain = NULL;
   while (arrlen(backward) > 0)
-    steps_append(&forward, arrpop(backward));
+    steps_append(&chain, arrpop(backward));
+  if (chain && steps == g->whole)
+    steps_comment(&forward, "The chain rule, back through the steps above.");
+  steps_append(&forward, chain);
   each (variable, declared)
     (void)hmdel(g->in_scope, *variable);
   return forward;
@@ -368,8 +368,10 @@ static Step *with_clearing(const Step *steps, VariableSet *adjoints)
   each (step, steps) {
     FirstUses uses = {.waiting = adjoints};
     effects_visit(step, note_first_use, &uses);
-    Step copy = *step;
+    Step copy = *step, *comment = NULL;
     copy.body = NULL;
+    if (step->kind == STEP_LOOP && result && arrlast(result).kind == STEP_COMMENT)
+      arrput(comment, arrpop(result));
     for (int k = 0; k < hmlen(uses.found); k++) {
       if (covers(step, uses.found[k].value))
         steps_set(&copy.body, uses.found[k].value, expr_number(0));
@@ -378,6 +380,7 @@ static Step *with_clearing(const Step *steps, VariableSet *adjoints)
       (void)hmdel(adjoints, uses.found[k].key);
     }
     steps_append(&copy.body, step->body);
+    steps_append(&result, comment);
     arrput(result, copy);
   }
   for (int k = 0; k < hmlen(adjoints); k++)
@@ -388,7 +391,7 @@ static Step *with_clearing(const Step *steps, VariableSet *adjoints)
 void gradient_add(Procedure *procedure, VariableSet *tables)
 {
   const Step ending = arrpop(procedure->steps);
-  Gradient g = {.total = ending.value->variable, .tables = tables};
+  Gradient g = {.total = ending.value->variable, .tables = tables, .whole = procedure->steps};
   each (step, procedure->steps)
     effects_visit(step, count_mention, &g.mentions);
   find_adjoints(&g, procedure);

@@ -87,11 +87,32 @@ static void hoist_while(Hoister *h, const Step *step)
   steps_while(&h->top->steps, going, loop->steps);
 }
 
+static const char *comment_on(const TotalPart *part)
+{
+  enum { MOST_QUOTED = 12 };
+  Text text = {0};
+  const int count = (int)arrlen(part->sources);
+  for (int k = 0; k < count && k < MOST_QUOTED; k++)
+    text_add(&text, "%s%s", k ? "\n" : "", part->sources[k]);
+  if (count > MOST_QUOTED)
+    text_add(&text, "\nAnd %d more.", count - MOST_QUOTED);
+  return text_string(&text);
+}
+
 /* One accumulator serves all sums, and a gradient can be taken in the loops that add to it. */
 static void hoist_total(Hoister *h, const Step *step)
 {
   Expr *total = steps_let(&h->top->steps, "total", expr_number(0));
-  place_addition(h, total, total_merged(step->value));
+  each (part, total_parts(step->value, h->procedure->sources)) {
+    const ptrdiff_t before = arrlen(h->top->steps);
+    place_addition(h, total, part->value);
+    if (!part->sources || arrlen(h->top->steps) == before)
+      continue;
+    /* The comment stays next to the step that adds, and goes along if that is moved or fused. */
+    const Step last = arrpop(h->top->steps);
+    steps_comment(&h->top->steps, comment_on(part));
+    arrput(h->top->steps, last);
+  }
   steps_return(&h->top->steps, total);
 }
 
@@ -135,6 +156,21 @@ static Expr *prepared(Expr *e, void *procedure)
   return factor_sums(quadratic_forms_expand(e, procedure), procedure);
 }
 
+/* The sources of the terms of `old`, for those that have taken their places in `e`. */
+static TermSources *moved_sources(TermSources *sources, Expr *old, Expr *e)
+{
+  TermSources *moved = NULL;
+  const char *whole = hmget(sources, old);
+  if (whole)
+    hmput(moved, e, whole);
+  else if (old->op == OP_ADD && e->op == OP_ADD && expr_arity(old) == expr_arity(e))
+    for (int k = 0; k < expr_arity(e); k++) {
+      const char *source = hmget(sources, old->args[k]);
+      hmput(moved, e->args[k], source);
+    }
+  return moved;
+}
+
 void hoist_procedure(Hoisting *hoisting, Procedure *procedure)
 {
   /* What loads runs once, and before the shared tables are filled. */
@@ -142,6 +178,9 @@ void hoist_procedure(Hoisting *hoisting, Procedure *procedure)
   how.cold |= procedure->section == SECTION_LOADING || procedure == hoisting->program->allocate;
   hoisting->source = procedure;
   Hoister *h = hoister_new(hoisting, &how);
-  hoist_steps(h, steps_map(procedure->steps, prepared, &how));
+  const Step *steps = steps_map(procedure->steps, prepared, &how);
+  if (how.sources)
+    how.sources = moved_sources(how.sources, arrlast(procedure->steps).value, arrlast(steps).value);
+  hoist_steps(h, steps);
   procedure->steps = h->root->steps;
 }

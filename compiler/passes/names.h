@@ -7,4 +7,8 @@
 /* Such as log_sigma or sum_y. Printers make it unique. */
 const char *name_for(Expr *e);
 
+bool is_negation(const Expr *e);
+/* The x of exp(-abs(x)), which lies between 0 and 1; or NULL. */
+Expr *decay_argument(const Expr *e);
+
 #endif

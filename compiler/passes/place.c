@@ -223,6 +223,8 @@ static Expr *grouped(Hoister *h, Expr *e, const Block *loop, bool always)
   if (arrlen(members) < 2 || !others)
     return NULL;
   Expr *group = expr_make(e->op, members);
+  if (is_negation(group))
+    return NULL;
   if (!(always && group->free) && !site_find(h, group, cost_of(h, group), NULL).hoister)
     return NULL;
   const ptrdiff_t at = always || e->op == OP_MUL ? 0 : arrlen(others);
@@ -271,6 +273,8 @@ static Expr *place_elsewhere(Hoister *h, Expr *e)
   Expr *result = scatter_place(h, e);
   if (result)
     return result;
+  if (is_negation(e))
+    return NULL;
   const int cost = cost_of(h, e);
   const Site site = site_find(h, e, cost, NULL);
   const bool is_best = site.hoister && (!site.indices || site.hoister != h);

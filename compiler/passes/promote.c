@@ -40,11 +40,6 @@ static bool is_worth_a_local(const Usage *usage, Index *index)
          usage->is_surely_written && usage->first < usage->last;
 }
 
-static Expr *replaced(Expr *e, void *context)
-{
-  return expr_replace_all(e, context);
-}
-
 static Step *promoted_body(const Step *loop)
 {
   Survey s = {.body = loop->body};
@@ -64,7 +59,7 @@ static Step *promoted_body(const Step *loop)
   }
   if (!locals)
     return loop->body;
-  steps_append(&loads, steps_map(loop->body, replaced, locals));
+  steps_append(&loads, steps_replaced(loop->body, locals));
   steps_append(&loads, stores);
   return loads;
 }

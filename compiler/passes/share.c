@@ -55,11 +55,6 @@ static bool find_root(Expr *e, void *context)
   return e->op != OP_SELECT && !expr_is_condition(e) && !expr_is_binder(e);
 }
 
-static Expr *replaced(Expr *e, void *context)
-{
-  return expr_replace_all(e, context);
-}
-
 void share_roots(Step *steps)
 {
   each (step, steps) {
@@ -68,7 +63,7 @@ void share_roots(Step *steps)
       if (step->kind == STEP_LOOP && inner->target && inner->value)
         expr_walk(inner->value, find_root, (void *)&powers);
     if (powers)
-      step->body = steps_map(step->body, replaced, powers);
+      step->body = steps_replaced(step->body, powers);
     share_roots(step->body);
     share_roots(step->otherwise);
   }

@@ -2,10 +2,16 @@
 #ifndef BSMC_TOTAL_H
 #define BSMC_TOTAL_H
 
-#include "algebra/expr.h"
+#include "kernels/program.h"
 
-/* `e` with its sums over the same range as one, so that what they share is computed once and
+typedef struct {
+  Expr *value;
+  const char **sources; /* each once, in the order of the terms */
+} TotalPart;
+
+/* Parts that add up to `e`: first all that is not a sum, with like terms as one, and then the sums.
+ * Sums over the same range are one part, so that what they share is computed once and
  * differentiated once. */
-Expr *total_merged(Expr *e);
+TotalPart *total_parts(Expr *e, TermSources *sources);
 
 #endif

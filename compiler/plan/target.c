@@ -1,6 +1,7 @@
 /* Removes what can be removed, maps the rest to the real line, and writes the procedures. */
 #include "plan/target.h"
 
+#include "algebra/sums.h"
 #include "plan/update.h"
 #include "rewrite/merge.h"
 
@@ -52,10 +53,30 @@ static Procedure *write(const Writer *w, const char *name, const char *comment, 
   return procedure;
 }
 
+static TermSources *sources_of(const Target *target)
+{
+  TermSources *sources = NULL;
+  Variable **summed = target_removed(target, true), **integrated = target_removed(target, false);
+  each (factor, target->unconstrained.joint.factors) {
+    if (factor->constraint)
+      continue;
+    const Statement *statement = factor->statement;
+    const Variable *variable = statement->target ? statement->target->variable : NULL;
+    const char *remark = variables_have(summed, variable) ? ", summed out with all that reads it"
+                         : variables_have(integrated, variable) ? ", integrated out"
+                                                                : "";
+    hmput(sources, sum_over(factor->scope, factor->value),
+          format("Line %d: %s%s", statement->span.line, statement->text, remark));
+  }
+  return sources;
+}
+
 static void write_densities(const Writer *w, Target *target)
 {
   const Unconstrained *u = &target->unconstrained;
   Step *steps = NULL;
+  if (u->prepare)
+    steps_comment(&steps, "The unknowns on their own scale, and what is computed from them.");
   steps_append(&steps, u->prepare);
   steps_append(&steps, u->joint.recurrences);
   steps_return(&steps, factors_density(u->joint.factors));
@@ -67,6 +88,8 @@ static void write_densities(const Writer *w, Target *target)
              w->joint->masked ? "\nElements that are not free are held at their values." : ""),
       steps);
   target->gradient->returns_value = true;
+  target->gradient->sources = sources_of(target);
+  target->gradient->prominent = !w->joint->masked;
   each (mapped, u->mapped)
     arrput(target->gradient->gradient,
            ((Argument){mapped->coordinates->raw, mapped->coordinates->gradient}));
@@ -100,6 +123,7 @@ static void write_restore(const Writer *w, Target *target, Expr *sharpness)
     }
   }
   target->restore = write(w, "restore", "Draws back what was summed or integrated out.", steps);
+  target->restore->prominent = !w->joint->masked;
   arrput(target->restore->parameters, program->rng);
 }
 

@@ -1,11 +1,10 @@
 /* Edit distance, in which a swap of neighbours is one edit and a change of case is half of one. */
 #include "base/suggest.h"
 
-#include "base/text.h"
-
+#include <stdio.h>
 #include <string.h>
 
-enum { LONGEST = 64, CASE = 1, EDIT = 2 };
+enum { LONGEST = 64, CASE = 1, EDIT = 2, EXCERPT = 60 };
 
 static size_t least(size_t a, size_t b)
 {
@@ -56,4 +55,27 @@ const char *bsm_nearest(const char *word, const char *const *candidates, size_t 
   for (size_t i = 0; i < count; i++)
     bsm_suggest(&suggestion, candidates[i]);
   return suggestion.best;
+}
+
+const char *bsm_excerpt(bsm_context *context, bsm_span text)
+{
+  char *excerpt = BSM_NEW(context, char, EXCERPT + 16), *out = excerpt;
+  while (text.start < text.end && out - excerpt < EXCERPT) {
+    const unsigned char c = (unsigned char)*text.start;
+    const size_t length = c < ' ' || c == 0x7F ? 0 : bsm_utf8_length(text.start, text.end);
+    if (length > 0)
+      out = mempcpy(out, text.start, length);
+    else
+      out += snprintf(out, 5, "\\x%02X", c);
+    text.start += length > 0 ? length : 1;
+  }
+  if (text.start < text.end)
+    memcpy(out, "...", 4);
+  return excerpt;
+}
+
+const char *bsm_did_you_mean(bsm_context *context, const char *best)
+{
+  return best ? bsm_format(context, "; did you mean '%s'?", bsm_excerpt(context, bsm_span_of(best)))
+              : "";
 }

@@ -37,7 +37,7 @@ static bsm_int find_unknown(const Hold *h, const char *name)
     if (model->variables[v].role <= BSM_PREDICTION)
       bsm_suggest(&suggestion, model->variables[v].name);
   refuse(h, bsm_format(h->context, "the model has no unknown named '%s'%s", name,
-                       bsm_hint(h->context, suggestion.best)));
+                       bsm_did_you_mean(h->context, suggestion.best)));
 }
 
 static bsm_int find_place(const Hold *h, const bsm_extent *axis, bsm_span text)
@@ -52,7 +52,7 @@ static bsm_int find_place(const Hold *h, const bsm_extent *axis, bsm_span text)
         return i;
     const char *nearest = bsm_nearest(index, axis->labels, (size_t)axis->extent);
     refuse(h, bsm_format(h->context, "there is no label '%s'%s", index,
-                         bsm_hint(h->context, nearest)));
+                         bsm_did_you_mean(h->context, nearest)));
   }
   double value = 0;
   const bsm_int hi = axis->lo + axis->extent - 1;

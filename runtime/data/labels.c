@@ -127,7 +127,7 @@ double bsm_label_place(bsm_loader *loader, bsm_int set, const char *label, const
   if (found < 0)
     bsm_fail(context, "%s: '%s' is not among the labels of %s%s", place,
              bsm_excerpt(context, bsm_span_of(label)), loader->model->inputs[set].name,
-             bsm_hint(context, bsm_nearest(label, labels->words, labels->count)));
+             bsm_did_you_mean(context, bsm_nearest(label, labels->words, labels->count)));
   return (double)found + 1;
 }
 

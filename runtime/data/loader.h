@@ -72,8 +72,6 @@ typedef struct {
 
 /* Splits an option's "name=value". */
 bsm_assignment bsm_split_option(bsm_context *context, const char *option, const char *text);
-/* "; did you mean 'x'?", or nothing if `best` is NULL. */
-const char *bsm_hint(bsm_context *context, const char *best);
 void bsm_read_sources(bsm_loader *loader);
 
 /* ---- lookup.c ---- */

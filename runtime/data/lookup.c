@@ -209,7 +209,8 @@ static void report_listed(bsm_loader *loader, bsm_int input)
       found = found || find_header(loader, loader->sheets[i], headers.items[h]);
     if (!found)
       bsm_error_add(bsm_context_error(context), "--column %s: no file has a column '%s'%s", name,
-                    headers.items[h], bsm_hint(context, likely_header(loader, headers.items[h])));
+                    headers.items[h],
+                    bsm_did_you_mean(context, likely_header(loader, headers.items[h])));
     reported = reported || !found;
   }
   if (!reported)

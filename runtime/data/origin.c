@@ -1,24 +1,7 @@
 /* Saying where a value was read. */
 #include "data/sheet.h"
 
-enum { PLACE_SIZE = 1024, EXCERPT = 60 };
-
-const char *bsm_excerpt(bsm_context *context, bsm_span text)
-{
-  char *excerpt = BSM_NEW(context, char, EXCERPT + 16), *out = excerpt;
-  while (text.start < text.end && out - excerpt < EXCERPT) {
-    const unsigned char c = (unsigned char)*text.start;
-    const size_t length = c < ' ' || c == 0x7F ? 0 : bsm_utf8_length(text.start, text.end);
-    if (length > 0)
-      out = mempcpy(out, text.start, length);
-    else
-      out += snprintf(out, 5, "\\x%02X", c);
-    text.start += length > 0 ? length : 1;
-  }
-  if (text.start < text.end)
-    memcpy(out, "...", 4);
-  return excerpt;
-}
+enum { PLACE_SIZE = 1024 };
 
 static bsm_int line_of(const bsm_sheet *sheet, bsm_int row)
 {

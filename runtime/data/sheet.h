@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "base/file.h"
+#include "base/suggest.h"
 #include "data/dictionary.h"
 #include "data/instance.h"
 
@@ -98,8 +99,6 @@ void bsm_entry_fault(bsm_context *context, bsm_entry *entry, bsm_int element, co
 /* ---- origin.c ---- */
 
 const char *bsm_entry_place(bsm_context *context, const bsm_entry *entry, bsm_int element);
-/* A user's text, cut short and made safe for a terminal. */
-const char *bsm_excerpt(bsm_context *context, bsm_span text);
 
 /* ---- The readers ---- */
 

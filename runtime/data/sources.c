@@ -20,12 +20,6 @@ bsm_assignment bsm_split_option(bsm_context *context, const char *option, const 
   return (bsm_assignment){copy_trimmed(context, text, equals), equals + 1};
 }
 
-const char *bsm_hint(bsm_context *context, const char *best)
-{
-  return best ? bsm_format(context, "; did you mean '%s'?", bsm_excerpt(context, bsm_span_of(best)))
-              : "";
-}
-
 static bsm_int input_named(const bsm_loader *loader, const char *option, const char *name)
 {
   const bsm_model *model = loader->model;
@@ -42,7 +36,7 @@ static bsm_int input_named(const bsm_loader *loader, const char *option, const c
     if (model->inputs[i].kind != BSM_LABEL)
       bsm_suggest(&suggestion, model->inputs[i].name);
   bsm_fail(loader->context, "%s %s: the model declares no data named '%s'%s", option, name, name,
-           bsm_hint(loader->context, suggestion.best));
+           bsm_did_you_mean(loader->context, suggestion.best));
 }
 
 static void read_set(bsm_loader *loader, const char *text)

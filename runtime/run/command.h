@@ -49,8 +49,6 @@ void bsm_start_pool(bsm_call *call);
 /* Fails with the status BSM_MISUSE. */
 _Noreturn void bsm_misuse(bsm_context *context, const char *pattern, ...)
     __attribute__((format(printf, 2, 3)));
-/* "; did you mean 'x'?", or nothing if `best` is NULL. */
-const char *bsm_did_you_mean(bsm_context *context, const char *best);
 
 /* Makes a new instance last as long as the context; NULL abandons the job. */
 bsm_instance *bsm_keep_instance(bsm_context *context, bsm_instance *instance);

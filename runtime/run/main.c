@@ -45,11 +45,6 @@ void bsm_misuse(bsm_context *context, const char *pattern, ...)
   bsm_fail(context, "%s: %s", call->program, text);
 }
 
-const char *bsm_did_you_mean(bsm_context *context, const char *best)
-{
-  return best ? bsm_format(context, "; did you mean '%s'?", best) : "";
-}
-
 static void free_instance(void *instance)
 {
   bsm_instance_free(instance);

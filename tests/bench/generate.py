@@ -61,7 +61,8 @@ def crossed(rng: Random, levels: int, rows: int) -> Data:
 
 
 def grouped(rng: Random, groups: int, rows: int, binary: bool = False) -> Data:
-    a, b, x = normals(rng, groups, 0.7), normals(rng, groups, 0 if binary else 0.3), normals(rng, rows)
+    a, b = normals(rng, groups, 0.7), normals(rng, groups, 0 if binary else 0.3)
+    x = normals(rng, rows)
     group = [rng.randrange(groups) for _ in range(rows)]
     means = [a[j] + (0.5 + b[j]) * value for j, value in zip(group, x)]
     y = [coin(rng, mean) if binary else round(rng.gauss(mean, 0.5), 4) for mean in means]

@@ -268,8 +268,8 @@ START_TEST(simple_code_reads_simply)
   rig_add(rig, steps, true, false);
   rig_compile(rig, 0);
   expect_text(rig, "  for (bsm_int t = 1; t < d->n; t++) {\n"
-                   "    const double difference = d->x[t] - d->x[t - 1];\n"
-                   "    s->rows[t] = -0.5 * (difference * difference) / s->a;\n"
+                   "    const double x_gap = d->x[t] - d->x[t - 1];\n"
+                   "    s->rows[t] = -0.5 * (x_gap * x_gap) / s->a;\n"
                    "  }\n");
   ck_assert_str_eq(emit_c(lower_program(rig->program)), rig->source);
 }
