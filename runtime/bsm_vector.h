@@ -155,6 +155,10 @@ BSM_INLINE bsm_mask bsm_first_lanes(int64_t count)
 
 BSM_INLINE unsigned bsm_mask_bits(bsm_mask mask)
 {
+#if BSM_LANES == 8 && !defined(__clang__)
+  /* gcc 12 may spill a comparison as one byte and reload it as four, unless this parts the two. */
+  __asm__("" : "+k"(mask));
+#endif
   return (unsigned)BSM_MASK_BITS(mask);
 }
 

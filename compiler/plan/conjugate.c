@@ -1,6 +1,7 @@
 /* Draws from a conditional of a known family. */
 #include <math.h>
 
+#include "algebra/range.h"
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
@@ -41,6 +42,16 @@ Expr *conjugate_upper(const Conditional *c)
   return c->upper ? c->upper : expr_number(c->family == FAMILY_BETA ? 1 : INFINITY);
 }
 
+/* What is left of a cut Normal with no precision: an exponential, measured from a bound. */
+static Expr *sloping_draw(const Conditional *c)
+{
+  Expr *width = expr_sub(conjugate_upper(c), conjugate_lower(c));
+  Expr *rate = simplify(c->lower ? expr_neg(c->pull) : c->pull);
+  Expr *along =
+      expr_draw("bsm_gamma_draw_between", EXPRS(expr_number(1), rate, expr_number(0), width));
+  return c->lower ? expr_add(c->lower, along) : expr_sub(c->upper, along);
+}
+
 static Expr *scalar_draw(Step **steps, const Conditional *c)
 {
   Expr **args = NULL;
@@ -49,6 +60,8 @@ static Expr *scalar_draw(Step **steps, const Conditional *c)
     arrput(args, parameter);
   }
   const bool cut = c->lower || c->upper;
+  const bool may_slope = c->family == FAMILY_NORMAL && !range_positive(c->parameters[1]);
+  Expr *slopes = may_slope ? expr_equal(args[1], expr_number(0)) : NULL;
   if (c->family == FAMILY_NORMAL) {
     args[1] = expr_power(args[1], -0.5);
     if (!cut)
@@ -61,7 +74,8 @@ static Expr *scalar_draw(Step **steps, const Conditional *c)
     arrput(args, expr_power(power > 0 ? conjugate_upper(c) : conjugate_lower(c), power));
   }
   const char *symbol = format("%s%s", FAMILIES[c->family].draw, cut ? "_between" : "");
-  return expr_power(expr_draw(symbol, args), 1 / power);
+  Expr *draw = expr_power(expr_draw(symbol, args), 1 / power);
+  return slopes ? expr_select(slopes, sloping_draw(c), draw) : draw;
 }
 
 static Expr *is_refused(const Conditional *c)

@@ -199,6 +199,11 @@ static bool as_gamma(Conditional *result, const Collection *c)
   Expr *order = expr_scaled(1 / p, expr_plus(coefficient(c, STATISTIC_LOG, 0), 1));
   Expr *rate = expr_neg(coefficient(c, STATISTIC_POWER, p));
   Expr *scale = expr_neg(coefficient(c, STATISTIC_POWER, -p));
+  /* Where a bound keeps it proper, either term may have the wrong sign, and give it two humps. */
+  if (!expr_is(scale, 0) && !expr_is(rate, 0) &&
+      ((result->upper && range_of(rate).lo < 0) ||
+       (!expr_is(result->lower, 0) && range_of(scale).lo < 0)))
+    return false;
   result->power = p;
   if (expr_is(scale, 0))
     return name_family(result, FAMILY_GAMMA, EXPRS(order, rate));

@@ -4,6 +4,7 @@
 #include "run/run.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 typedef struct {
   const char **items;
@@ -14,6 +15,17 @@ static bsm_family family_at(const bsm_update *update, const double *parameters, 
 {
   const double *p = parameters + 4 * element;
   return (bsm_family){update->family, p[0], p[1], p[2], p[3]};
+}
+
+/* A cut Normal with no precision may still slope, which its parameters cannot say. */
+static bool is_stated(const bsm_series *series, const bsm_update *update, const double *parameters)
+{
+  for (bsm_int element = 0; element < series->shape.count; element++) {
+    const bsm_family family = family_at(update, parameters, element);
+    if (family.kind == BSM_NORMAL && isinf(family.first))
+      return false;
+  }
+  return true;
 }
 
 static void summarise(bsm_series *series, const bsm_update *update, const double *parameters)
@@ -79,6 +91,8 @@ bsm_words bsm_close_posterior(bsm_context *context, const bsm_instance *instance
       continue;
     double *parameters = bsm_allocate(context, 4 * (double)series->shape.count);
     update->parameters(instance->data, state, parameters);
+    if (!is_stated(series, update, parameters))
+      continue;
     summarise(series, update, parameters);
     state_families(context, series, update, parameters, &lines);
   }

@@ -67,6 +67,9 @@ static Expr *log_family(const Conditional *c, Expr *y)
 double log_conditional(Specimen *specimen, const Conditional *c)
 {
   Expr *x = c->elements.ref, *density = log_family(c, expr_power(x, c->power));
+  if (c->pull)
+    density =
+        expr_select(expr_equal(c->parameters[1], expr_number(0)), expr_mul(c->pull, x), density);
   if (c->power != 1)
     density = expr_add(density, expr_scaled(c->power - 1, log_of(x)));
   Expr *inside = expr_and(c->lower ? expr_less_equal(c->lower, x) : expr_number(1),

@@ -10,6 +10,8 @@ oracle = executable('oracle', 'main.c', link_with: oracle_library, link_whole: r
 test('random', python, args: [files('../random/soak.py'), oracle, '--count=40', '--sample-every=4'],
   suite: 'oracle', timeout: 900)
 
+test('spilled_mask', oracle, args: files('spilled_mask.bsm', 'spilled_mask.json'), suite: 'oracle')
+
 # Every example, with the data file of the same name.
 fs = import('fs')
 examples = meson.project_source_root() / 'models'

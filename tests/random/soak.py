@@ -69,7 +69,7 @@ def examine(oracle: Path, folder: Path, seed: int, sample: bool,
     model.write_text(text, encoding="utf-8")
     table.write_text(json.dumps(data), encoding="utf-8")
     words = [str(oracle), str(model), str(table)]
-    words += ["-O1", *(f"--{method}" for method in METHODS)] if sample else ["-O0"]
+    words += ["-O2", *(f"--{method}" for method in METHODS)] if sample else ["-O0"]
     done = subprocess.run(["timeout", str(PATIENCE), *words], capture_output=True, text=True)
     faults = [f"status {done.returncode}"] if done.returncode else compare(done.stdout, tally)
     tally["models"] += 1
