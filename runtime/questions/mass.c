@@ -240,7 +240,7 @@ bsm_mass bsm_mass_of(bsm_call *call, bsm_instance *instance, bsm_method method)
   const bsm_density *density =
       bsm_density_new(crew, crew->plain ? crew->plan->fast : crew->plan->general);
   const bsm_sampler_settings settings = {.ess = 10000};
-  bsm_survey survey = {&settings, density, bsm_starts_new(density), NULL};
+  bsm_survey survey = {&settings, density, .starts = bsm_starts_new(density)};
   /* It shows whether the data are possible at all. */
   bsm_starts_find(survey.starts, crew->chains[0], 1, bsm_crew_doubles(crew, density->size));
   if (method == BSM_METHOD_AUTO || density->size == 0) {

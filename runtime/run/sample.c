@@ -157,7 +157,8 @@ static void draw_slice(bsm_run *run, Pace *pace)
   else
     bsm_pool_run(run->call->pool, results->chains, advance_chain, &slice);
   results->length = slice.end;
-  pace->draw_time = (bsm_seconds() - start) / count;
+  /* Draws that are made in batches can seem free, so slices grow by degrees. */
+  pace->draw_time = fmax((bsm_seconds() - start) / count, pace->draw_time / 3);
   if (pace->line)
     show_progress(run, pace);
 }

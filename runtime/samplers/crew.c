@@ -24,6 +24,16 @@ static bool needs_sampling(const bsm_crew *crew, bsm_int variable)
   return false;
 }
 
+bsm_chain *bsm_chain_new(const bsm_crew *crew, bsm_int index)
+{
+  bsm_chain *chain = bsm_crew_bytes(crew, sizeof *chain);
+  chain->index = index;
+  chain->state = bsm_state_new(crew->instance, bsm_context_error(crew->context));
+  if (!chain->state)
+    bsm_abandon(crew->context);
+  return chain;
+}
+
 bsm_crew *bsm_crew_new(bsm_context *context, const bsm_instance *instance, bsm_int count,
                        uint64_t seed)
 {
@@ -40,12 +50,8 @@ bsm_crew *bsm_crew_new(bsm_context *context, const bsm_instance *instance, bsm_i
                      .plain = instance->complete && !instance->holds &&
                               !(instance->prior_only && model->has_factor)};
   for (bsm_int c = 0; c < count; c++) {
-    bsm_chain *chain = crew->chains[c] = bsm_crew_bytes(crew, sizeof *chain);
-    chain->index = c;
-    chain->state = bsm_state_new(instance, bsm_context_error(context));
-    if (!chain->state)
-      bsm_abandon(context);
-    bsm_rng_start(&chain->rng, seed, (uint64_t)c);
+    crew->chains[c] = bsm_chain_new(crew, c);
+    bsm_rng_start(&crew->chains[c]->rng, seed, (uint64_t)c);
   }
   for (bsm_int v = 0; v < model->variable_count; v++)
     if (needs_sampling(crew, v))
@@ -79,6 +85,13 @@ void bsm_crew_run(const bsm_crew *crew, double cost, bsm_chain_task *task, void 
 {
   Errand errand = {crew, task, shared};
   bsm_pool_run(cost < WAKING_COST ? NULL : crew->pool, crew->count, run_errand, &errand);
+  bsm_crew_stop_if_called_off(crew);
+}
+
+void bsm_crew_stop_if_called_off(const bsm_crew *crew)
+{
+  if (bsm_crew_called_off(crew))
+    bsm_fail(crew->context, "interrupted");
 }
 
 bsm_int bsm_crew_evaluations(const bsm_crew *crew)
@@ -91,6 +104,8 @@ bsm_int bsm_crew_evaluations(const bsm_crew *crew)
 
 double bsm_chain_log_joint(const bsm_crew *crew, bsm_chain *chain)
 {
+  if (bsm_crew_called_off(crew))
+    return -INFINITY;
   chain->evaluations++;
   const double log_joint = crew->plan->log_joint(crew->data, chain->state);
   return isnan(log_joint) ? -INFINITY : log_joint;

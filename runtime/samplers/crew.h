@@ -26,6 +26,7 @@ typedef struct {
   bsm_context *context;
   bsm_pool *pool;                         /* or NULL */
   const volatile sig_atomic_t *interrupt; /* or NULL */
+  bool warming; /* all that is under way may be dropped at an interrupt */
   bsm_int count;
   bsm_chain **chains;
   bsm_int sampled_count;
@@ -36,6 +37,9 @@ typedef struct {
 /* Chain c draws from stream c. */
 bsm_crew *bsm_crew_new(bsm_context *context, const bsm_instance *instance, bsm_int count,
                        uint64_t seed);
+
+/* One more chain, which the crew does not count, with no stream of its own. */
+bsm_chain *bsm_chain_new(const bsm_crew *crew, bsm_int index);
 
 /* Zeroed, and sharing no cache line with anything else. */
 void *bsm_crew_bytes(const bsm_crew *crew, size_t size);
@@ -52,6 +56,14 @@ static inline bool bsm_crew_interrupted(const bsm_crew *crew)
 {
   return crew->interrupt && *crew->interrupt;
 }
+
+/* Whether warm-up has been called off. Then no point has density, so that every search ends at once,
+ * and bsm_crew_run abandons the crew's job. */
+static inline bool bsm_crew_called_off(const bsm_crew *crew)
+{
+  return crew->warming && bsm_crew_interrupted(crew);
+}
+void bsm_crew_stop_if_called_off(const bsm_crew *crew);
 
 static inline double *bsm_chain_values(const bsm_crew *crew, const bsm_chain *chain,
                                        bsm_int variable)

@@ -1,6 +1,8 @@
 /* Finds a target's coordinates, and moves flat vectors of them into and out of a State. */
 #include "samplers/density.h"
 
+#include "math/dense.h"
+
 #include <math.h>
 
 enum { CALLING_COST = 300 };
@@ -175,6 +177,8 @@ static double finite_or_impossible(double log_density)
 double bsm_density_at(const bsm_density *density, bsm_chain *chain, const double *x,
                       double *gradient)
 {
+  if (bsm_crew_called_off(density->crew))
+    return -INFINITY;
   scatter(density, chain->state, x);
   double log_density = density->target->gradient(density->crew->data, chain->state);
   if (gradient)
@@ -214,6 +218,10 @@ void bsm_density_of_points(const bsm_density *density, bsm_chain *chain, const d
   /* A kernel's vector store may overhang. */
   _Alignas(64) double scores[BSM_STRIP + BSM_PADDING];
   for (bsm_int p = 0; p < count; p += density->crew->model->lanes) {
+    if (bsm_crew_called_off(density->crew)) {
+      bsm_fill(count, -INFINITY, log_densities);
+      return;
+    }
     fill_lanes(density, chain->state, strip + p);
     density->target->batch(density->crew->data, chain->state, scores + p);
   }

@@ -4,6 +4,7 @@
 
 #include "samplers/crew.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Points are scored a strip at a time. Coordinate j of point p is at j * BSM_STRIP + p. */
@@ -75,6 +76,14 @@ static inline void bsm_copy(bsm_int count, const double *from, double *to)
 static inline void bsm_clear(bsm_int count, double *values)
 {
   memset(values, 0, sizeof(double) * (size_t)count);
+}
+
+static inline bool bsm_all_finite(bsm_int count, const double *values)
+{
+  for (bsm_int k = 0; k < count; k++)
+    if (!isfinite(values[k]))
+      return false;
+  return true;
 }
 
 static inline void bsm_strip_get(bsm_int size, const double *strip, bsm_int point, double *x)

@@ -27,6 +27,8 @@ typedef struct {
   const bsm_density *density; /* of the whole posterior */
   const bsm_starts *starts;
   bsm_modes *modes; /* NULL if the density does not suit a search, or they have gone stale */
+  /* With no modes, each chain's values at the end of the last warm-up; or NULL. */
+  bsm_parcel *places;
 } bsm_survey;
 
 bsm_engine *bsm_sampler_engine(const bsm_sampler *sampler);

@@ -58,6 +58,8 @@ static size_t queue_size(const Independence *self)
 
 static double weight_of(const Independence *self, double log_density, double proposal_density)
 {
+  if (!isfinite(log_density))
+    return 0;
   const double weight =
       exp(log_density - self->sample->log_mass - self->proposal->log_unit) / proposal_density;
   return weight < greatest_weight ? weight : greatest_weight;
@@ -67,7 +69,7 @@ static void refill(const Independence *self, bsm_chain *chain, Queue *queue)
 {
   bsm_proposal_draw(self->proposal, &chain->rng, self->sample->work[chain->index], queue->strip,
                     queue->weights);
-  bsm_density_of_strip(self->density, chain, queue->strip, queue->log_densities);
+  bsm_scorers_score(self->sample->scorers, chain, queue->strip, queue->log_densities);
   for (bsm_int p = 0; p < BSM_STRIP; p++)
     queue->weights[p] = weight_of(self, queue->log_densities[p], queue->weights[p]);
   bsm_tally_add(&queue->tally, queue->weights, BSM_STRIP);

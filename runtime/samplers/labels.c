@@ -24,12 +24,18 @@ bsm_int bsm_labels_count(const bsm_crew *crew, const bsm_mixture *mixture)
   return range.extent;
 }
 
+static bsm_int stride_of(const bsm_shape *shape, bsm_int axis)
+{
+  bsm_int stride = 1;
+  for (bsm_int k = axis + 1; k < shape->rank; k++)
+    stride *= shape->axes[k].extent;
+  return stride;
+}
+
 static void exchange_slices(double *values, const bsm_shape *shape, bsm_int axis, bsm_int a,
                             bsm_int b)
 {
-  bsm_int inner = 1;
-  for (bsm_int k = axis + 1; k < shape->rank; k++)
-    inner *= shape->axes[k].extent;
+  const bsm_int inner = stride_of(shape, axis);
   for (bsm_int first = 0; first < shape->count; first += inner * shape->axes[axis].extent)
     for (bsm_int e = first; e < first + inner; e++) {
       const double value = values[e + a * inner];
@@ -47,10 +53,50 @@ void bsm_labels_exchange(const bsm_crew *crew, const bsm_mixture *mixture, bsm_c
   double *labels = bsm_chain_values(crew, chain, mixture->labels);
   for (bsm_int e = 0; e < shapes[mixture->labels].count; e++)
     labels[e] = labels[e] == first ? second : (labels[e] == second ? first : labels[e]);
+  bsm_labels_exchange_components(crew, mixture, chain, a, b);
+}
+
+void bsm_labels_exchange_components(const bsm_crew *crew, const bsm_mixture *mixture,
+                                    bsm_chain *chain, bsm_int a, bsm_int b)
+{
+  const bsm_shape *shapes = crew->instance->shapes;
   for (const bsm_int *pair = mixture->axes; pair < mixture->axes + 2 * mixture->axis_count;
        pair += 2)
     if (crew->model->variables[pair[0]].role == BSM_UNKNOWN)
       exchange_slices(bsm_chain_values(crew, chain, pair[0]), &shapes[pair[0]], pair[1], a, b);
+}
+
+static double sum_of(bsm_int count, const double *values)
+{
+  double sum = 0;
+  for (bsm_int k = 0; k < count; k++)
+    sum += values[k];
+  return sum;
+}
+
+/* A row that summed to 1, as the weights do, still does. */
+static void interpolate_slice(double *values, const bsm_shape *shape, bsm_int axis, bsm_int label,
+                              double share)
+{
+  const bsm_int inner = stride_of(shape, axis), extent = shape->axes[axis].extent;
+  for (double *row = values; row < values + shape->count; row += inner * extent) {
+    const bool simplex = inner == 1 && fabs(sum_of(extent, row) - 1) < 1e-9;
+    for (bsm_int e = label * inner; e < (label + 1) * inner; e++)
+      row[e] = (1 - share) * row[e - inner] + share * row[e + inner];
+    const double total = simplex ? sum_of(extent, row) : 1;
+    for (bsm_int k = 0; simplex && k < extent; k++)
+      row[k] /= total;
+  }
+}
+
+void bsm_labels_interpolate(const bsm_crew *crew, const bsm_mixture *mixture, bsm_chain *chain,
+                            bsm_int label, double share)
+{
+  for (const bsm_int *pair = mixture->axes; pair < mixture->axes + 2 * mixture->axis_count;
+       pair += 2)
+    if (crew->model->variables[pair[0]].role == BSM_UNKNOWN && !bsm_is_discrete(crew, pair[0]))
+      interpolate_slice(bsm_chain_values(crew, chain, pair[0]), &crew->instance->shapes[pair[0]],
+                        pair[1], label, share);
 }
 
 typedef struct {

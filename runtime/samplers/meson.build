@@ -1,6 +1,7 @@
 runtime_sources += files(
   'block.c',
   'candidates.c',
+  'components.c',
   'crew.c',
   'density.c',
   'discrete.c',
@@ -20,6 +21,7 @@ runtime_sources += files(
   'proposal.c',
   'propriety.c',
   'sampler.c',
+  'scorers.c',
   'sections.c',
   'starts.c',
   'sweep.c',

@@ -2,6 +2,7 @@
  * known peak, and from the relabellings of each mode. */
 #include "samplers/modes.h"
 
+#include "samplers/components.h"
 #include "samplers/moves.h"
 #include "samplers/parabolas.h"
 
@@ -19,6 +20,9 @@ enum {
   LONG_CLIMB = 200,
 };
 static const double negligible_log_mass = 14, valley_depth = 0.5, tolerance = 0.02;
+/* Beyond the first mode, the search may take these operations, or else about as many evaluations
+ * as the draws will. */
+static const double search_cost = 1e10, search_evaluations = 500;
 
 typedef struct {
   const bsm_density *density;
@@ -35,6 +39,7 @@ typedef struct {
   bsm_mode peaks[MOST_PEAKS]; /* one that is far too low to matter has a mass of -inf */
   bsm_int peak_count, discoveries;
   bool full;
+  double last_evaluation; /* of the crew's, after which no wave begins */
   double *strip, *x, *z;
 } Search;
 
@@ -64,6 +69,7 @@ static void gather_starts(Search *search, const bsm_starts *starts, bsm_int want
   search->start_count = 0;
   for (bsm_int strip = 0; strip < MOST_STRIPS && search->start_count < wanted; strip++) {
     for (bsm_int p = 0; p < BSM_STRIP; p++) {
+      bsm_crew_stop_if_called_off(search->density->crew);
       bsm_starts_propose(starts, chain, strip * BSM_STRIP + p, search->x);
       bsm_strip_put(search->size, search->strip, p, search->x);
     }
@@ -262,6 +268,11 @@ static void try_relabelling(Search *search, const bsm_mode *mode, const bsm_mixt
     finish_wave(search);
 }
 
+static bool is_spent(const Search *search)
+{
+  return (double)bsm_crew_evaluations(search->density->crew) > search->last_evaluation;
+}
+
 /* The list grows as it is walked, so exchanges of neighbours reach every order of the labels. */
 static void relabel_peaks(Search *search)
 {
@@ -273,14 +284,31 @@ static void relabel_peaks(Search *search)
         try_relabelling(search, &search->peaks[k], mixture, a - 1, a);
     }
     finish_wave(search);
+    /* Exchanges under a Metropolis test are then the cheaper way to the rest. */
+    search->full |= crew->plan->mixture_count > 0 && is_spent(search) && k > 0 &&
+ has_mass(search, &search->peaks[k]) && k + 1 < search->peak_count;
   }
+}
+
+static bsm_int count_heavy_peaks(const Search *search)
+{
+  bsm_int count = 0;
+  for (bsm_int k = 0; k < search->peak_count; k++)
+    count += has_mass(search, &search->peaks[k]);
+  return count;
 }
 
 static void explore(Search *search)
 {
   const bsm_crew *crew = search->density->crew;
   bsm_int marked_peaks = 0;
+  search->last_evaluation = (double)bsm_crew_evaluations(crew) +
+                            fmax(search_evaluations, search_cost / search->density->cost);
   for (bsm_int wave = 0; !search->full && !bsm_crew_interrupted(crew); wave++) {
+    if (is_spent(search)) {
+      search->full = count_heavy_peaks(search) > WAVE;
+      break;
+    }
     const bsm_int earned = search->discoveries - 1 + (crew->plan->mixture_count > 0);
     if (wave >= VALLEY_WAVES + earned)
       break;
@@ -354,6 +382,9 @@ bsm_modes *bsm_modes_find(const bsm_density *density, const bsm_starts *starts)
     find_any_peak(search, starts);
   if (parabolas)
     standardise(search, parabolas);
+  bsm_components *components = single ? NULL : bsm_components_new(density);
+  if (components)
+    bsm_components_arrange(components, &search->climbers[0]);
   finish_wave(search);
   if (search->peak_count == 0) {
     find_any_peak(search, starts);

@@ -54,6 +54,12 @@ bsm_move *bsm_discrete_new(const bsm_crew *crew, const bsm_int *variables, bsm_i
 bsm_int bsm_labels_count(const bsm_crew *crew, const bsm_mixture *mixture);
 void bsm_labels_exchange(const bsm_crew *crew, const bsm_mixture *mixture, bsm_chain *chain,
                          bsm_int a, bsm_int b);
+/* The same, but for the labels themselves. */
+void bsm_labels_exchange_components(const bsm_crew *crew, const bsm_mixture *mixture,
+                                    bsm_chain *chain, bsm_int a, bsm_int b);
+/* Puts a component between its two neighbours, with this share of the later one. */
+void bsm_labels_interpolate(const bsm_crew *crew, const bsm_mixture *mixture, bsm_chain *chain,
+                            bsm_int label, double share);
 bsm_move *bsm_labels_new(const bsm_crew *crew, const bsm_mixture *mixture);
 
 /* Jumps from one mode to the matching point of another. */

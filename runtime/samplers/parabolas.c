@@ -57,9 +57,8 @@ static double *values_of(const Array *array, const bsm_chain *chain)
 static bool all_finite(const bsm_parabolas *parabolas, const bsm_chain *chain)
 {
   for (const Array *a = parabolas->arrays; a < parabolas->arrays + parabolas->array_count; a++)
-    for (bsm_int e = 0; e < a->count; e++)
-      if (!isfinite(values_of(a, chain)[e]))
-        return false;
+    if (!bsm_all_finite(a->count, values_of(a, chain)))
+      return false;
   return true;
 }
 
@@ -102,4 +101,17 @@ void bsm_parabolas_adopt(bsm_parabolas *parabolas)
     install(parabolas, mean, crew->chains[c]);
   for (bsm_int c = 0; c < crew->count; c++)
     bsm_clear(size + 1, parabolas->sums[c]);
+}
+
+void bsm_parabolas_copy(const bsm_density *density, const bsm_chain *from, bsm_chain *to)
+{
+  for (bsm_int k = 0; k < density->target->coordinates_count; k++) {
+    const bsm_coordinates *fields = &density->target->coordinates[k];
+    const bsm_shape *shape = &density->crew->instance->shapes[fields->variable];
+    const Array arrays[] = {{fields->precision, shape->rank, 0, shape->count},
+                            {fields->pull, shape->rank, 0, shape->count}};
+    for (const Array *a = arrays; a < arrays + 2; a++)
+      if (a->field)
+        bsm_copy(a->count, values_of(a, from), values_of(a, to));
+  }
 }

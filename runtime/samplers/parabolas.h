@@ -14,4 +14,7 @@ void bsm_parabolas_observe(bsm_parabolas *parabolas, bsm_chain *chain);
 /* Gives every chain the mean of those counted, and starts a new count. */
 void bsm_parabolas_adopt(bsm_parabolas *parabolas);
 
+/* Gives a chain the parabolas that another is using. */
+void bsm_parabolas_copy(const bsm_density *density, const bsm_chain *from, bsm_chain *to);
+
 #endif

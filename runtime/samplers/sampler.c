@@ -42,7 +42,7 @@ static void set_up(bsm_context *context, void *argument)
     density = bsm_density_new(crew, crew->plan->general);
   else if (settings->method == BSM_METHOD_QUADRATURE)
     density = bsm_quadrature_density(density);
-  sampler->survey = (bsm_survey){settings, density, bsm_starts_new(density), NULL};
+  sampler->survey = (bsm_survey){settings, density, .starts = bsm_starts_new(density)};
   sampler->candidates = bsm_candidates_rank(density, settings->method);
   sampler->divergences = BSM_NEW(context, bsm_int, settings->chains);
   sampler->notes = sampler->reasons = "";
@@ -247,7 +247,10 @@ static void warm_up(bsm_context *context, void *argument)
 
 bsm_verdict bsm_sampler_warm_up(bsm_sampler *sampler, bsm_error *error)
 {
-  return bsm_context_try(sampler->context, warm_up, sampler, error) ? BSM_GO_ON : BSM_FAILED;
+  sampler->crew->warming = true;
+  const bool warm = bsm_context_try(sampler->context, warm_up, sampler, error);
+  sampler->crew->warming = false;
+  return warm || bsm_crew_interrupted(sampler->crew) ? BSM_GO_ON : BSM_FAILED;
 }
 
 /* ---- Reviews ---- */

@@ -71,7 +71,7 @@ typedef struct {
 } bsm_draw;
 
 /* Moves one chain on by one kept draw, and leaves the unknowns and imputed data in its State.
- * Different chains may be advanced at once; it does not use the pool. */
+ * Different chains may be advanced at once; only a lone chain uses the pool. */
 bsm_draw bsm_sampler_advance(bsm_sampler *sampler, int chain);
 /* The walkers of an ensemble move together: call this before each round of `advance`. It uses the
  * pool, and does nothing for other methods. */

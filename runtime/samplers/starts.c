@@ -237,6 +237,7 @@ double bsm_starts_find(const bsm_starts *starts, bsm_chain *chain, bsm_int count
   const double limit = fmin(MOST_ATTEMPTS, fmax(FEWEST_ATTEMPTS, search_cost / density->cost));
   double best = -INFINITY;
   for (bsm_int attempt = 0, found = 0; found < count && (double)attempt < limit; attempt++) {
+    bsm_crew_stop_if_called_off(crew);
     if (found > 0 && attempt >= FEWEST_ATTEMPTS)
       break;
     const bool mending = crew->plain && attempt % MENDING_PERIOD == MENDING_PERIOD - 1 &&

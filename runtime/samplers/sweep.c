@@ -206,7 +206,7 @@ static bsm_sweep *new_sweep(const bsm_survey *survey, const char *method)
   return sweep;
 }
 
-static bsm_engine *finish(bsm_sweep *sweep, const bsm_survey *survey, const char **reason)
+static bsm_engine *finish(bsm_sweep *sweep, bsm_survey *survey, const char **reason)
 {
   bsm_context *context = sweep->crew->context;
   *reason = bsm_sweep_warm_up(sweep, survey);

@@ -19,6 +19,6 @@ bsm_draw bsm_sweep_step(const bsm_sweep *sweep, bsm_chain *chain, const bsm_phas
 
 /* Places the chains, runs the windows, and sets the engine's thinning and forecast. It gives NULL,
  * or the reason why it broke down. */
-const char *bsm_sweep_warm_up(bsm_sweep *sweep, const bsm_survey *survey);
+const char *bsm_sweep_warm_up(bsm_sweep *sweep, bsm_survey *survey);
 
 #endif

@@ -2,6 +2,8 @@
  * stopped rising, the moves have settled, and the window is long beside the chains' memory. */
 #include "samplers/sweep.h"
 
+#include "samplers/components.h"
+
 #include <math.h>
 
 enum {
@@ -79,6 +81,36 @@ static void place_near_mode(const bsm_modes *modes, bsm_chain *chain, bsm_point 
   bsm_density_restore(density, chain);
 }
 
+/* Each chain has a search of its own, so that R-hat can still show that they end in other modes. */
+static void arrange_components(const WarmUp *w, bsm_components *components)
+{
+  const bsm_density *density = w->survey->density;
+  const bsm_crew *crew = density->crew;
+  for (bsm_int c = 0; c < crew->count; c++)
+    bsm_components_arrange(components, &w->points[c]);
+  for (bsm_int c = 0; c < crew->count; c++) {
+    bsm_density_write(density, crew->chains[c], w->points[c].x);
+    bsm_density_restore(density, crew->chains[c]);
+  }
+}
+
+/* Chains that disagreed must not be given fresh starts until they happen to agree. */
+static void carry_places(bsm_survey *survey, bool loading)
+{
+  const bsm_crew *crew = survey->density->crew;
+  if (!survey->places) {
+    survey->places = BSM_NEW(crew->context, bsm_parcel, 1);
+    bsm_parcel_carry_values(survey->places, crew, crew->chains[0]);
+    survey->places->bytes = bsm_crew_bytes(crew, (size_t)crew->count * survey->places->size);
+  }
+  bsm_parcel parcel = {survey->places->bytes, .loading = loading};
+  for (bsm_int c = 0; c < crew->count; c++) {
+    bsm_parcel_carry_values(&parcel, crew, crew->chains[c]);
+    if (loading)
+      bsm_chain_log_joint(crew, crew->chains[c]); /* for the stored named values */
+  }
+}
+
 static void place_chains(WarmUp *w)
 {
   const bsm_survey *survey = w->survey;
@@ -86,17 +118,18 @@ static void place_chains(WarmUp *w)
   const bool given = bsm_starts_are_given(survey->starts);
   const bool at_modes = !given && survey->modes && bsm_mode_is_usable(survey->modes->list);
   const bool climbs = !given && !at_modes && survey->density->size > 0 && w->sweep->has_block;
-  w->points = BSM_NEW(crew->context, bsm_point, crew->count);
   w->optimisers = BSM_NEW(crew->context, bsm_optimiser *, crew->count);
   for (bsm_int c = 0; c < crew->count; c++) {
-    w->points[c] = bsm_point_new(survey->density);
     w->optimisers[c] = climbs ? bsm_optimiser_new(survey->density) : NULL;
     if (at_modes)
       place_near_mode(survey->modes, crew->chains[c], &w->points[c]);
     else
       bsm_starts_find(survey->starts, crew->chains[c], 4, w->points[c].x);
   }
-  if (climbs)
+  bsm_components *components = given || at_modes ? NULL : bsm_components_new(survey->density);
+  if (components)
+    arrange_components(w, components);
+  else if (climbs)
     bsm_crew_run(crew, 30 * survey->density->cost * (double)crew->count, climb, w);
 }
 
@@ -177,6 +210,28 @@ static bool has_risen(const WarmUp *w)
   return fabs(rise) / (double)count > find_spread(w);
 }
 
+/* Whether there is clearly less mass around one chain than another. A wide mode makes up for being
+ * low, and each slope is about the reciprocal of a width, with an error whose log has sd 1.1. */
+static bool is_lighter(const WarmUp *w, bsm_int chain, bsm_int other)
+{
+  const bsm_density *density = w->survey->density;
+  const bsm_int pair[] = {chain, other};
+  for (int k = 0; k < 2; k++) {
+    bsm_point *point = &w->points[pair[k]];
+    bsm_chain *owner = density->crew->chains[pair[k]];
+    bsm_density_read(density, owner, point->x);
+    if (!bsm_all_finite(density->size, point->x))
+      return k == 0;
+    bsm_density_at(density, owner, point->x, point->gradient);
+  }
+  double shortfall = mean_of(&w->charts[other]->halves[1]) - mean_of(&w->charts[chain]->halves[1]);
+  for (bsm_int j = 0; j < density->size; j++) {
+    const double ratio = fabs(w->points[chain].gradient[j] / w->points[other].gradient[j]);
+    shortfall += ratio > 0 && isfinite(ratio) ? log(ratio) : 0;
+  }
+  return shortfall > 10 + 5 * sqrt((double)density->size);
+}
+
 /* A chain far below the best has next to no mass around it, so it joins the best. */
 static bool rescue_chains(const WarmUp *w)
 {
@@ -191,7 +246,7 @@ static bool rescue_chains(const WarmUp *w)
   const double floor = mean_of(top) - 20 - 6 * sqrt(fmax(0, squares_of(top)) / (top->count + 1));
   bool rescued = false;
   for (bsm_int c = 0; c < crew->count; c++)
-    if (mean_of(&w->charts[c]->halves[1]) < floor) {
+    if (mean_of(&w->charts[c]->halves[1]) < floor && is_lighter(w, c, best)) {
       bsm_state_copy(crew->instance, crew->chains[c]->state, crew->chains[best]->state);
       rescued = true;
     }
@@ -287,7 +342,7 @@ static void run_for(WarmUp *w, bsm_int steps)
   run_window(w, BSM_TRYING, trying);
 }
 
-const char *bsm_sweep_warm_up(bsm_sweep *sweep, const bsm_survey *survey)
+const char *bsm_sweep_warm_up(bsm_sweep *sweep, bsm_survey *survey)
 {
   const bsm_crew *crew = sweep->crew;
   const bsm_sampler_settings *settings = survey->settings;
@@ -295,11 +350,17 @@ const char *bsm_sweep_warm_up(bsm_sweep *sweep, const bsm_survey *survey)
               .survey = survey,
               .phase = {.restores = true},
               .charts = BSM_NEW(crew->context, Chart *, crew->count),
+              .points = BSM_NEW(crew->context, bsm_point, crew->count),
               .step_cost = 10 * survey->density->cost};
-  for (bsm_int c = 0; c < crew->count; c++)
+  for (bsm_int c = 0; c < crew->count; c++) {
     w.charts[c] = bsm_crew_bytes(crew, sizeof(Chart));
+ w.points[c] = bsm_point_new(survey->density);
+}
   choose_gauges(&w);
-  place_chains(&w);
+  if (survey->places)
+    carry_places(survey, true);
+  else
+    place_chains(&w);
   if (settings->warmup >= 0)
     run_for(&w, settings->warmup);
   else
@@ -314,6 +375,8 @@ const char *bsm_sweep_warm_up(bsm_sweep *sweep, const bsm_survey *survey)
       fmin(1, fmax(sweep->has_block ? hopeful_forecast : 0, (double)sweep->engine.thin / memory));
   sweep->engine.cost = w.step_cost * (double)sweep->engine.thin;
   const bsm_int broken = find_broken(crew);
+  if (broken < 0 && !survey->modes)
+    carry_places(survey, false);
   return broken < 0 ? NULL
                     : bsm_format(crew->context, "the conditional of %s is improper or overflows",
                                  crew->model->variables[broken].name);

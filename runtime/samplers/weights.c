@@ -56,6 +56,7 @@ bsm_sample *bsm_sample_new(const bsm_density *density, bsm_int capacity)
   const bsm_crew *crew = density->crew;
   bsm_sample *sample = BSM_NEW(crew->context, bsm_sample, 1);
   sample->density = density;
+  sample->scorers = bsm_scorers_new(density);
   sample->strips = bsm_crew_doubles(crew, capacity * density->size);
   sample->log_densities = bsm_crew_doubles(crew, capacity);
   sample->densities = bsm_crew_doubles(crew, capacity);
@@ -81,7 +82,7 @@ static void draw_share(void *shared, bsm_chain *chain)
        first < sample->count && !bsm_crew_interrupted(crew); first += crew->count * BSM_STRIP) {
     double *strip = bsm_sample_strip(sample, first);
     bsm_proposal_draw(round->proposal, &chain->rng, work, strip, sample->densities + first);
-    bsm_density_of_strip(sample->density, chain, strip, sample->log_densities + first);
+    bsm_scorers_score(sample->scorers, chain, strip, sample->log_densities + first);
   }
 }
 

@@ -3,6 +3,7 @@
 #define BSM_WEIGHTS_H
 
 #include "samplers/proposal.h"
+#include "samplers/scorers.h"
 
 enum { BSM_OCTAVES = 16 };
 
@@ -20,6 +21,7 @@ bool bsm_tally_is_heavy(const bsm_tally *tally);
 
 typedef struct {
   const bsm_density *density;
+  bsm_scorers *scorers;
   bsm_int count;         /* of points: a multiple of BSM_STRIP */
   double *strips;        /* the points, strip after strip */
   double *log_densities; /* of the target */

@@ -1,0 +1,138 @@
+/* Takes the component that is least missed, tries it beside each of the others, and climbs. This is
+ * the split and merge of Ueda et al. (2000), made from nothing but the axes that labels index. */
+#include "samplers/components.h"
+
+#include "samplers/moves.h"
+
+enum {
+  FEWEST_LABELS = 3,
+  MOST_LABELS = 64,
+  MOST_COORDINATES = 1000,
+  SPARES_TRIED = 2,
+  SHORT_CLIMB = 20, /* evaluations */
+  LONG_CLIMB = 150,
+};
+/* How far a moved component lies from its host toward the host's neighbour. */
+static const double merged_share = 0.01, split_share = 0.3;
+static const double least_gain = 1, tolerance = 0.05;
+
+struct bsm_components {
+  const bsm_density *density;
+  bsm_optimiser **optimisers; /* for each chain */
+  bsm_point trials[MOST_LABELS];
+  const bsm_mixture *mixture;
+  const bsm_point *best;
+  bsm_int count, spare;
+};
+
+static bsm_int count_movable(const bsm_density *density, const bsm_mixture *mixture)
+{
+  const bsm_int count = bsm_labels_count(density->crew, mixture);
+  return count >= FEWEST_LABELS && count <= MOST_LABELS ? count : 0;
+}
+
+bsm_components *bsm_components_new(const bsm_density *density)
+{
+  const bsm_crew *crew = density->crew;
+  bsm_int most = 0;
+  for (bsm_int m = 0; m < crew->plan->mixture_count; m++)
+    most = (bsm_int)fmax((double)most, (double)count_movable(density, &crew->plan->mixtures[m]));
+  if (most == 0 || density->leftover_count > 0 || density->size == 0 ||
+      density->size > MOST_COORDINATES)
+    return NULL;
+  bsm_components *search = BSM_NEW(crew->context, bsm_components, 1);
+  search->density = density;
+  search->optimisers = BSM_NEW(crew->context, bsm_optimiser *, crew->count);
+  for (bsm_int c = 0; c < crew->count; c++)
+    search->optimisers[c] = bsm_optimiser_new(density);
+  for (bsm_int k = 0; k < most; k++)
+    search->trials[k] = bsm_point_new(density);
+  return search;
+}
+
+/* Writes the best point, with the spare moved beside one of the others, which `host` numbers. It
+ * goes between two neighbours, so that any order among the components still holds. */
+static void move_spare(const bsm_components *search, bsm_chain *chain, bsm_int spare, bsm_int host,
+                       double share, double *x)
+{
+  const bsm_crew *crew = search->density->crew;
+  const bool last = host == search->count - 2;
+  const bsm_int place = last ? host : host + 1;
+  bsm_density_write(search->density, chain, search->best->x);
+  for (bsm_int k = spare; k != place; k += k < place ? 1 : -1)
+    bsm_labels_exchange_components(crew, search->mixture, chain, k, k < place ? k + 1 : k - 1);
+  bsm_labels_interpolate(crew, search->mixture, chain, place, last ? 1 - share : share);
+  bsm_density_read(search->density, chain, x);
+}
+
+static void score_merges(void *shared, bsm_chain *chain)
+{
+  bsm_components *search = shared;
+  for (bsm_int k = chain->index; k < search->count; k += search->density->crew->count) {
+    bsm_point *trial = &search->trials[k];
+    move_spare(search, chain, k, k > 0 ? k - 1 : 0, merged_share, trial->x);
+    trial->log_density = bsm_density_at(search->density, chain, trial->x, NULL);
+  }
+}
+
+static void climb_splits(void *shared, bsm_chain *chain)
+{
+  bsm_components *search = shared;
+  for (bsm_int k = chain->index; k < search->count - 1; k += search->density->crew->count) {
+    move_spare(search, chain, search->spare, k, split_share, search->trials[k].x);
+    bsm_optimise(search->optimisers[chain->index], chain,
+                 (bsm_climb){NULL, tolerance, .evaluations = SHORT_CLIMB}, &search->trials[k]);
+  }
+}
+
+static bsm_int highest_trial(const bsm_components *search, bsm_int count)
+{
+  bsm_int top = 0;
+  for (bsm_int k = 1; k < count; k++)
+    if (search->trials[k].log_density > search->trials[top].log_density)
+      top = k;
+  return top;
+}
+
+static void climb_far(const bsm_components *search, bsm_point *point)
+{
+  bsm_optimise(search->optimisers[0], search->density->crew->chains[0],
+               (bsm_climb){NULL, tolerance, .evaluations = LONG_CLIMB}, point);
+}
+
+static bool improve(bsm_components *search, bsm_point *point)
+{
+  const bsm_density *density = search->density;
+  const double cost = density->cost * (double)search->count;
+  bsm_int spares[SPARES_TRIED];
+  bsm_crew_run(density->crew, cost, score_merges, search);
+  for (bsm_int k = 0; k < SPARES_TRIED; k++) {
+    spares[k] = highest_trial(search, search->count);
+    search->trials[spares[k]].log_density = -INFINITY;
+  }
+  for (bsm_int k = 0; k < SPARES_TRIED && 2 * (k + 1) <= search->count; k++) {
+    search->spare = spares[k];
+    bsm_crew_run(density->crew, SHORT_CLIMB * cost, climb_splits, search);
+    bsm_point *trial = &search->trials[highest_trial(search, search->count - 1)];
+    climb_far(search, trial);
+    if (trial->log_density > point->log_density + least_gain) {
+      bsm_point_copy(density->size, trial, point);
+      return true;
+    }
+  }
+  return false;
+}
+
+void bsm_components_arrange(bsm_components *search, bsm_point *point)
+{
+  const bsm_plan *plan = search->density->crew->plan;
+  search->best = point;
+  climb_far(search, point);
+  for (bsm_int m = 0; m < plan->mixture_count && isfinite(point->log_density); m++) {
+    search->mixture = &plan->mixtures[m];
+    search->count = count_movable(search->density, search->mixture);
+    for (bsm_int round = 0; round < 2 * search->count; round++)
+      if (!improve(search, point))
+        break;
+  }
+}

@@ -1,0 +1,17 @@
+/* The search for a mixture's main mode. Climbing alone leaves two components on one cluster, and
+ * one component across two. */
+#ifndef BSM_COMPONENTS_H
+#define BSM_COMPONENTS_H
+
+#include "samplers/optimiser.h"
+
+typedef struct bsm_components bsm_components;
+
+/* NULL if the density has no mixture that such a search could help. */
+bsm_components *bsm_components_new(const bsm_density *density);
+
+/* Climbs from point->x, and on to any higher mode that moving components leads to. It uses the
+ * whole crew, and disturbs the values of every chain. */
+void bsm_components_arrange(bsm_components *search, bsm_point *point);
+
+#endif
