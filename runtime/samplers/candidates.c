@@ -57,9 +57,12 @@ static void rank_automatically(bsm_candidates *candidates, const bsm_density *de
   }
   /* Discrete leftovers slow every candidate alike. */
   const bool whole = density->leftover_count == 0;
-  if (awkward && crew->plain && draws_reals_exactly(crew))
+  const bool sweepable = crew->plain && draws_reals_exactly(crew);
+  if (awkward && sweepable)
     add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, whole ? gibbs_yield : nuts_yield});
   add(candidates, (bsm_candidate){BSM_JOINT, BSM_HMC, whole ? hmc_yield : nuts_yield});
+  if (!awkward && sweepable)
+    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, nuts_yield});
   if (density->size > 0)
     add(candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, nuts_yield});
   if (crew->plain)

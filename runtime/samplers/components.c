@@ -9,20 +9,22 @@ enum {
   MOST_LABELS = 64,
   MOST_COORDINATES = 1000,
   SPARES_TRIED = 2,
+  STARTING_SWEEPS = 4,
   SHORT_CLIMB = 20, /* evaluations */
   LONG_CLIMB = 150,
 };
 /* How far a moved component lies from its host toward the host's neighbour. */
 static const double merged_share = 0.01, split_share = 0.3;
-static const double least_gain = 1, tolerance = 0.05;
+static const double least_gain = 2, tolerance = 0.05;
 
 struct bsm_components {
   const bsm_density *density;
+  const bsm_starts *starts;
   bsm_optimiser **optimisers; /* for each chain */
   bsm_point trials[MOST_LABELS];
   const bsm_mixture *mixture;
   const bsm_point *best;
-  bsm_int count, spare;
+  bsm_int start_count, count, spare;
 };
 
 static bsm_int count_movable(const bsm_density *density, const bsm_mixture *mixture)
@@ -31,7 +33,7 @@ static bsm_int count_movable(const bsm_density *density, const bsm_mixture *mixt
   return count >= FEWEST_LABELS && count <= MOST_LABELS ? count : 0;
 }
 
-bsm_components *bsm_components_new(const bsm_density *density)
+bsm_components *bsm_components_new(const bsm_density *density, const bsm_starts *starts)
 {
   const bsm_crew *crew = density->crew;
   bsm_int most = 0;
@@ -42,6 +44,8 @@ bsm_components *bsm_components_new(const bsm_density *density)
     return NULL;
   bsm_components *search = BSM_NEW(crew->context, bsm_components, 1);
   search->density = density;
+  search->starts = starts;
+  search->start_count = most;
   search->optimisers = BSM_NEW(crew->context, bsm_optimiser *, crew->count);
   for (bsm_int c = 0; c < crew->count; c++)
     search->optimisers[c] = bsm_optimiser_new(density);
@@ -85,6 +89,40 @@ static void climb_splits(void *shared, bsm_chain *chain)
   }
 }
 
+/* A climb from far away can pile all the components in one place. Conditionals spread them over the
+ * data instead. */
+static void settle_start(const bsm_components *search, bsm_chain *chain, double *x)
+{
+  const bsm_density *density = search->density;
+  const bsm_crew *crew = density->crew;
+  if (!crew->plain || !isfinite(bsm_density_at(density, chain, x, NULL)))
+    return;
+  bsm_density_restore(density, chain);
+  for (bsm_int k = 0; k < STARTING_SWEEPS * crew->plan->update_count; k++) {
+    const bsm_update *update = &crew->plan->updates[k % crew->plan->update_count];
+    if (bsm_crew_called_off(crew) || bsm_chain_find_nan(crew, chain) >= 0)
+      return;
+    if (update->kind == BSM_EXACT)
+      update->draw(crew->data, chain->state, &chain->rng);
+  }
+  bsm_density_read(density, chain, x);
+}
+
+static void climb_starts(void *shared, bsm_chain *chain)
+{
+  bsm_components *search = shared;
+  for (bsm_int k = chain->index; k < search->start_count; k += search->density->crew->count) {
+    bsm_point *trial = &search->trials[k];
+    if (k == 0)
+      bsm_copy(search->density->size, search->best->x, trial->x);
+    else if (!bsm_crew_called_off(search->density->crew))
+      bsm_starts_propose(search->starts, chain, 2 * k, trial->x);
+    settle_start(search, chain, trial->x);
+    bsm_optimise(search->optimisers[chain->index], chain,
+                 (bsm_climb){NULL, tolerance, .evaluations = SHORT_CLIMB}, trial);
+  }
+}
+
 static bsm_int highest_trial(const bsm_components *search, bsm_int count)
 {
   bsm_int top = 0;
@@ -125,8 +163,14 @@ static bool improve(bsm_components *search, bsm_point *point)
 
 void bsm_components_arrange(bsm_components *search, bsm_point *point)
 {
-  const bsm_plan *plan = search->density->crew->plan;
+  const bsm_density *density = search->density;
+  const bsm_plan *plan = density->crew->plan;
   search->best = point;
+  bsm_crew_run(density->crew, SHORT_CLIMB * density->cost * (double)search->start_count,
+               climb_starts, search);
+  const bsm_point *start = &search->trials[highest_trial(search, search->start_count)];
+  if (isfinite(start->log_density))
+    bsm_point_copy(density->size, start, point);
   climb_far(search, point);
   for (bsm_int m = 0; m < plan->mixture_count && isfinite(point->log_density); m++) {
     search->mixture = &plan->mixtures[m];

@@ -382,7 +382,7 @@ bsm_modes *bsm_modes_find(const bsm_density *density, const bsm_starts *starts)
     find_any_peak(search, starts);
   if (parabolas)
     standardise(search, parabolas);
-  bsm_components *components = single ? NULL : bsm_components_new(density);
+  bsm_components *components = single || bsm_starts_are_given(starts) ? NULL : bsm_components_new(density, starts);
   if (components)
     bsm_components_arrange(components, &search->climbers[0]);
   finish_wave(search);

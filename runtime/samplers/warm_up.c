@@ -126,7 +126,7 @@ static void place_chains(WarmUp *w)
     else
       bsm_starts_find(survey->starts, crew->chains[c], 4, w->points[c].x);
   }
-  bsm_components *components = given || at_modes ? NULL : bsm_components_new(survey->density);
+  bsm_components *components = given || at_modes ? NULL : bsm_components_new(survey->density, survey->starts);
   if (components)
     arrange_components(w, components);
   else if (climbs)
