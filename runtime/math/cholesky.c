@@ -46,7 +46,7 @@ BSM_INLINE void solve_rows(bsm_int count, double *rows, const double *block, bsm
       rows[i * stride + j] = columns[j][i];
 }
 
-BSM_KERNEL bool bsm_cholesky_in_place(bsm_int n, double *a)
+BSM_KERNEL static bool factorise(bsm_int n, double *a)
 {
   for (bsm_int j = 0; j < n; j += PANEL) {
     const bsm_int width = bsm_fewer(PANEL, n - j);
@@ -63,6 +63,11 @@ BSM_KERNEL bool bsm_cholesky_in_place(bsm_int n, double *a)
   for (bsm_int i = 0; i < n; i++)
     bsm_fill(n - 1 - i, 0, a + i * n + i + 1);
   return true;
+}
+
+bool bsm_cholesky_in_place(bsm_int n, double *a)
+{
+  return factorise(n, a);
 }
 
 bool bsm_cholesky_of_mean(bsm_int n, const double *a, double *factor)
@@ -82,8 +87,8 @@ void bsm_cholesky(double *factor, double rows, const double *matrix)
 
 /* Runs the row-by-row factorisation backwards, which leaves the adjoint of
  * the lower triangle in place of the factor's. */
-BSM_KERNEL void bsm_cholesky_adjoint(double *matrix_adjoint, double rows, const double *factor,
-                                     double *factor_adjoint)
+BSM_KERNEL static void unfactorise(double *matrix_adjoint, double rows, const double *factor,
+                                   double *factor_adjoint)
 {
   const bsm_int n = (bsm_int)rows;
   if (bsm_all_zero(n * n, factor_adjoint)) /* a factor that nothing used may be NaN */
@@ -102,4 +107,10 @@ BSM_KERNEL void bsm_cholesky_adjoint(double *matrix_adjoint, double rows, const 
       matrix_adjoint[j * n + i] += adjoint[j] / 2;
     }
   }
+}
+
+void bsm_cholesky_adjoint(double *matrix_adjoint, double rows, const double *factor,
+                          double *factor_adjoint)
+{
+  unfactorise(matrix_adjoint, rows, factor, factor_adjoint);
 }

@@ -9,38 +9,63 @@ void bsm_fill(bsm_int n, double value, double *x)
     x[i] = value;
 }
 
-BSM_KERNEL double bsm_dot(bsm_int n, const double *x, const double *y)
+BSM_KERNEL static double dot(bsm_int n, const double *x, const double *y)
 {
   return bsm_loop_dot(n, x, y);
 }
 
-BSM_KERNEL void bsm_axpy(bsm_int n, double a, const double *x, double *y)
+double bsm_dot(bsm_int n, const double *x, const double *y)
+{
+  return dot(n, x, y);
+}
+
+BSM_KERNEL static void axpy(bsm_int n, double a, const double *x, double *y)
 {
   bsm_loop_axpy(n, a, x, y);
 }
 
-BSM_KERNEL void bsm_matrix_times(bsm_int rows, bsm_int columns, const double *a, const double *x,
-                                 double *y)
+void bsm_axpy(bsm_int n, double a, const double *x, double *y)
+{
+  axpy(n, a, x, y);
+}
+
+BSM_KERNEL static void matrix_times(bsm_int rows, bsm_int columns, const double *a, const double *x,
+                                    double *y)
 {
   for (bsm_int i = 0; i < rows; i++)
     y[i] = bsm_loop_dot(columns, a + i * columns, x);
 }
 
-BSM_KERNEL void bsm_transpose_times(bsm_int rows, bsm_int columns, const double *a, const double *x,
-                                    double *y)
+void bsm_matrix_times(bsm_int rows, bsm_int columns, const double *a, const double *x, double *y)
+{
+  matrix_times(rows, columns, a, x, y);
+}
+
+BSM_KERNEL static void transpose_times(bsm_int rows, bsm_int columns, const double *a,
+                                       const double *x, double *y)
 {
   bsm_fill(columns, 0, y);
   for (bsm_int i = 0; i < rows; i++)
     bsm_loop_axpy(columns, x[i], a + i * columns, y);
 }
 
-BSM_KERNEL void bsm_lower_times(bsm_int n, const double *l, const double *x, double *y)
+void bsm_transpose_times(bsm_int rows, bsm_int columns, const double *a, const double *x, double *y)
+{
+  transpose_times(rows, columns, a, x, y);
+}
+
+BSM_KERNEL static void lower_times(bsm_int n, const double *l, const double *x, double *y)
 {
   for (bsm_int i = 0; i < n; i++)
     y[i] = bsm_loop_dot(i + 1, l + i * n, x);
 }
 
-BSM_KERNEL void bsm_lower_transpose_times(bsm_int n, const double *l, const double *x, double *y)
+void bsm_lower_times(bsm_int n, const double *l, const double *x, double *y)
+{
+  lower_times(n, l, x, y);
+}
+
+BSM_KERNEL static void lower_transpose_times(bsm_int n, const double *l, const double *x, double *y)
 {
   for (bsm_int i = 0; i < n; i++) {
     bsm_loop_axpy(i, x[i], l + i * n, y);
@@ -48,19 +73,34 @@ BSM_KERNEL void bsm_lower_transpose_times(bsm_int n, const double *l, const doub
   }
 }
 
+void bsm_lower_transpose_times(bsm_int n, const double *l, const double *x, double *y)
+{
+  lower_transpose_times(n, l, x, y);
+}
+
 /* The solves multiply by a reciprocal, which need not wait for the element before. */
-BSM_KERNEL void bsm_lower_solve(bsm_int n, const double *l, double *x)
+BSM_KERNEL static void lower_solve(bsm_int n, const double *l, double *x)
 {
   for (bsm_int i = 0; i < n; i++)
     x[i] = (x[i] - bsm_loop_dot(i, l + i * n, x)) * (1 / l[i * n + i]);
 }
 
-BSM_KERNEL void bsm_lower_transpose_solve(bsm_int n, const double *l, double *x)
+void bsm_lower_solve(bsm_int n, const double *l, double *x)
+{
+  lower_solve(n, l, x);
+}
+
+BSM_KERNEL static void lower_transpose_solve(bsm_int n, const double *l, double *x)
 {
   for (bsm_int i = n - 1; i >= 0; i--) {
     x[i] *= 1 / l[i * n + i];
     bsm_loop_axpy(i, -x[i], l + i * n, x);
   }
+}
+
+void bsm_lower_transpose_solve(bsm_int n, const double *l, double *x)
+{
+  lower_transpose_solve(n, l, x);
 }
 
 /* A product is made of tiles that fit in registers, from panels of B that fit in the first cache
