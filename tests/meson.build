@@ -11,6 +11,7 @@ endforeach
 
 subdir('unit')
 subdir('oracle')
+subdir('embed')
 
 # Meson has no wildcards, so the runner lists the models; reconfigure after adding one.
 runner = files('run_model.py')
