@@ -2,7 +2,8 @@ project('bsmc', 'c', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
+  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2',
+    'pkgconfig.relocatable=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -20,5 +21,6 @@ bsmc = executable('bsmc', cli_sources, dependencies: compiler_dep, link_depends:
   install: true)
 
 subdir('tests')
+subdir('packaging')
 
 install_data('LICENSE', 'THIRD-PARTY.md', install_dir: get_option('datadir') / 'doc' / 'bsmc')

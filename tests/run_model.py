@@ -13,10 +13,13 @@ Each comment that starts with `#:` is a step, taken in order in an empty folder:
   #: reject                     the compiler must end with status 1
   #: explain                    runs the compiler with --explain
   #: prints is never defined    text in the output of the last of those
+
+If EMULATOR names a command, it runs the compiler and the model, which is built with --portable.
 """
 
 import json
 import math
+import os
 import shlex
 import shutil
 import subprocess
@@ -29,6 +32,7 @@ STANDARD_ERRORS = 5.0
 ROUNDING = 1e-6
 EFFECTIVE_DRAWS = "8000"
 NOT_FOR_ESS = {"--ess", "--draws", "map", "evidence", "simulate", "predict", "calibrate"}
+EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
 
 
 class Failure(Exception):
@@ -45,6 +49,7 @@ class Trial:
         self.result: dict[str, Any] = {}
 
     def command(self, words: list[str], status: int) -> str:
+        words = EMULATOR + words
         done = subprocess.run(words, cwd=self.folder, capture_output=True, encoding="utf-8")
         self.output = done.stdout + done.stderr
         if done.returncode != status:
@@ -53,7 +58,8 @@ class Trial:
 
     def execute(self, arguments: str, status: int) -> str:
         if not (self.folder / "model").exists():
-            self.command([self.bsmc, "model.bsm", "-o", "model"], 0)
+            portable = ["--portable"] if EMULATOR else []
+            self.command([self.bsmc, "model.bsm", *portable, "-o", "model"], 0)
         words = ["./model", *shlex.split(arguments), "--json", "--seed", "1"]
         if not NOT_FOR_ESS & set(words):
             words += ["--ess", EFFECTIVE_DRAWS]

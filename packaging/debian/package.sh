@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# package.sh BUILD: makes a Debian package in that build folder, whose prefix must be /usr.
+set -euo pipefail
+umask 022
+
+here=$(cd "$(dirname "$0")" && pwd)
+cd "$1"
+rm -rf debian
+root=$PWD/debian/bsmc
+meson install --quiet --strip --destdir "$root"
+
+mkdir -p "$root/DEBIAN" "$root/usr/lib/python3/dist-packages"
+cp -r "$root/usr/share/bsmc/python/bsm" "$root/usr/lib/python3/dist-packages"
+(cd "$root/usr/share/doc/bsmc" && cat LICENSE THIRD-PARTY.md >copyright)
+gzip -9n "$root/usr/share/man/man1/bsmc.1"
+
+# dpkg-shlibdeps insists on a source package's control file, and reads nothing from it.
+touch debian/control
+libraries=$(find "$root/usr" -type f \( -name bsmc -executable -o -name '*.so' \) \
+  -exec dpkg-shlibdeps -O {} +)
+version=$("$root/usr/bin/bsmc" --version)
+sed -e "s/@version@/${version#bsmc }/" -e "s/@architecture@/$(dpkg --print-architecture)/" \
+  -e "s/@size@/$(du -sk "$root" | cut -f1)/" -e "s/@libraries@/${libraries#shlibs:Depends=}/" \
+  "$here/control" >"$root/DEBIAN/control"
+dpkg-deb --root-owner-group --build "$root" .
