@@ -56,7 +56,7 @@ class Example(unittest.TestCase):
     def test_nothing_can_print_or_exit(self) -> None:
         """SuiteSparse's settings hold the address of printf, so that is looked for as a call."""
         code = output_of("objdump", "-d", LIBRARY)
-        self.assertIsNone(re.search(r"<printf@", code))
+        self.assertIsNone(re.search(r"\t(call|jmp|bl?)\s.*<printf@", code))
         barred = {"exit", "_exit", "stdout", "puts", "signal", "sigaction", "setlocale"}
         self.assertEqual(symbols("--undefined-only") & barred, set())
 
