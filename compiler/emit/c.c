@@ -91,11 +91,28 @@ static void print_declaration(Text *out, int indent, const Code *code)
     LINE(out, indent, "%s;", left);
 }
 
+/* What a product or a quotient is the negative of, if it starts with a minus sign; or NULL. */
+static Value *magnitude_of(const Value *value)
+{
+  if (value->kind == VALUE_NEGATE)
+    return value->args[0];
+  if (value->kind == VALUE_CONSTANT && value->real < 0)
+    return NEW(Value, VALUE_CONSTANT, value->type, .real = -value->real);
+  const bool scales = value->kind == VALUE_MULTIPLY || value->kind == VALUE_DIVIDE;
+  Value *first = scales ? magnitude_of(value->args[0]) : NULL;
+  if (!first)
+    return NULL;
+  Value *magnitude = NEW(Value, value->kind, .type = value->type);
+  arrput(magnitude->args, first);
+  arrput(magnitude->args, value->args[1]);
+  return magnitude;
+}
+
 static void print_addition(Text *out, int indent, const Code *code)
 {
-  const bool negated = code->value->kind == VALUE_NEGATE;
-  LINE(out, indent, "%s %c=" WRAP_GAP "%s;", c_value(code->place), negated ? '-' : '+',
-       c_value(negated ? code->value->args[0] : code->value));
+  const Value *magnitude = magnitude_of(code->value);
+  LINE(out, indent, "%s %c=" WRAP_GAP "%s;", c_value(code->place), magnitude ? '-' : '+',
+       c_value(magnitude ? magnitude : code->value));
 }
 
 static void print_code(Text *out, int indent, const Code *code)

@@ -4,9 +4,10 @@
 
 #include <string.h>
 
+#include "algebra/print.h"
 #include "model/model.h"
 
-enum { LONGEST = 20, DEEPEST = 2 };
+enum { LONGEST = 20, DEEPEST = 2, DEEPEST_FORMULA = 10, LONGEST_FORMULA = 90 };
 
 static const char *describe(Expr *e, int depth);
 
@@ -145,7 +146,7 @@ static const char *word_for_sum(const Expr *e)
 {
   if (is_softplus(e))
     return "softplus";
-  if (!e->varies && !e->free && expr_arity(e) > 2)
+  if (!e->varies && !e->free)
     return "constant";
   return expr_arity(e) == 2 && is_negation(e->args[0]) != is_negation(e->args[1]) ? "gap" : "sum";
 }
@@ -159,7 +160,8 @@ static const char *word_for_call(const Expr *e)
   case FN_TIMES: return "product";
   case FN_INV_LOGIT: return "chance";
   case FN_MIN: return "least";
-  case FN_MAX: return "most";
+  case FN_MAX: return e->whole && !e->varies && !e->free ? "length" : "most";
+  case FN_LOG_ADD: return "log_total";
   default: return format("%s_value", function_name(e->function));
   }
 }
@@ -201,4 +203,10 @@ const char *name_for(Expr *e)
 {
   const char *name = describe(e, 0);
   return name ? name : word_for(e);
+}
+
+const char *formula_for(Expr *e)
+{
+  const char *formula = e->depth <= DEEPEST_FORMULA ? print_expr(e) : NULL;
+  return formula && strlen(formula) <= LONGEST_FORMULA ? formula : NULL;
 }

@@ -41,6 +41,7 @@ static Expr *fill_value(Hoister *h, Expr *e, const Site *site, void *context)
     return value->op == OP_REF || value->op == OP_NUMBER ? value : bounded_local(h, e, value);
   }
   Expr *target = site_variable(site, name_for(e), type_of(e), NULL);
+  target->variable->comment = formula_for(e);
   site_open_loops(site);
   Expr *value = expand(h, e);
   steps_set(&h->top->steps, target, value);
