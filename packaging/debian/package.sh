@@ -16,10 +16,13 @@ gzip -9n "$root/usr/share/man/man1/bsmc.1"
 
 # dpkg-shlibdeps insists on a source package's control file, and reads nothing from it.
 touch debian/control
-libraries=$(find "$root/usr" -type f \( -name bsmc -executable -o -name '*.so' \) \
-  -exec dpkg-shlibdeps -O {} +)
+# Without LLVM the JIT does not load, and `bsmc run` uses the C compiler.
+mapfile -t jit < <(find "$root" -name bsm_jit.so)
+needs=$(dpkg-shlibdeps -O -dDepends "$root/usr/bin/bsmc" -dRecommends "${jit[@]}")
 version=$("$root/usr/bin/bsmc" --version)
 sed -e "s/@version@/${version#bsmc }/" -e "s/@architecture@/$(dpkg --print-architecture)/" \
-  -e "s/@size@/$(du -sk "$root" | cut -f1)/" -e "s/@libraries@/${libraries#shlibs:Depends=}/" \
+  -e "s/@size@/$(du -sk "$root" | cut -f1)/" \
+  -e "s/@libraries@/$(sed -n 's/^shlibs:Depends=//p' <<<"$needs")/" \
+  -e "s/@jit@/$(sed -n 's/^shlibs:Recommends=//p' <<<"$needs")/" -e '/^Recommends: $/d' \
   "$here/control" >"$root/DEBIAN/control"
 dpkg-deb --root-owner-group --build "$root" .

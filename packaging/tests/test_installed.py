@@ -78,11 +78,12 @@ class Installed(unittest.TestCase):
                                PKG_CONFIG_PATH=str(found)))
 
     def test_both_installations_run(self) -> None:
-        link = self.top / "link"
+        link, model = self.top / "link", self.examples / "exoplanet.bsm"
         link.symlink_to(self.bsmc)
         for bsmc in (self.bsmc, link, self.top / "package/usr/bin/bsmc"):
-            self.assert_samples(bsmc, "run", self.examples / "exoplanet.bsm")
-            run(bsmc, self.examples / "exoplanet.bsm", cwd=self.top)
+            for backend in ["c", "llvm"] if any(self.prefix.rglob("bsm_jit.so")) else ["c"]:
+                self.assert_samples(bsmc, "run", model, "--backend", backend)
+            run(bsmc, model, cwd=self.top)
             self.assert_samples(self.top / "exoplanet")
 
     def test_each_compiler(self) -> None:
@@ -140,6 +141,7 @@ class Installed(unittest.TestCase):
         notices = (self.top / "package/usr/share/doc/bsmc/copyright").read_text()
         self.assertRegex(notices, "(?s)Permission is hereby granted.*YAJL")
         self.assertRegex(self.control, "Depends: .*libutf8proc")
+        self.assertNotRegex(self.control, "Depends: .*llvm")
         tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", cwd=CHECKOUT).splitlines()
         self.assertLessEqual(set(tracked), set(self.archived))
 

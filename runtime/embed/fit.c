@@ -139,10 +139,14 @@ static const char *array_as_json(bsm_context *context, const Change *change)
   return text;
 }
 
+static bool sets_data(const bsm_setting *setting)
+{
+  return setting->name && setting->value && strcmp(setting->name, "set") == 0;
+}
+
 static bool overrides(const bsm_setting *later, const bsm_setting *earlier)
 {
-  return later->name && earlier->name && strcmp(later->name, "set") == 0 &&
-         strcmp(earlier->name, "set") == 0 &&
+  return sets_data(later) && sets_data(earlier) &&
          strncmp(later->value, earlier->value, strcspn(later->value, "=") + 1) == 0;
 }
 
