@@ -16,6 +16,7 @@ subdir('lower')
 subdir('emit')
 subdir('runs')
 subdir('report')
+subdir('answers')
 
 compiler = static_library('bsmc', compiler_sources,
   include_directories: compiler_include, dependencies: compiler_libraries)

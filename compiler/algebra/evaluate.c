@@ -141,6 +141,11 @@ static Place place_of(const Environment *environment, const Index *index)
   return index->id < arrlen(environment->places) ? environment->places[index->id] : (Place){0};
 }
 
+double environment_index(const Environment *environment, const Index *index)
+{
+  return place_of(environment, index).value;
+}
+
 static void move_index(Environment *environment, const Index *index, Place place)
 {
   reach(environment->places, index->id);

@@ -27,6 +27,7 @@ Array *environment_array(Environment *environment, const Variable *variable); /*
 void environment_set_index(Environment *environment, const Index *index, double value);
 /* The same, but an index that has the value already is left alone. */
 void environment_move_index(Environment *environment, const Index *index, double value);
+double environment_index(const Environment *environment, const Index *index);
 /* The first read that was out of range, or of something unbound, since the last call; or NULL.
  * Such a read gives NaN. */
 const char *environment_take_fault(Environment *environment);

@@ -2,10 +2,14 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "base/session.h"
+#include "results/table.h"
 
 static void complain(const char *pattern, va_list arguments)
 {
@@ -31,6 +35,30 @@ int cli_misuse(const char *pattern, ...)
   va_end(arguments);
   (void)fputs("See `bsmc --help`.\n", stderr);
   return STATUS_USAGE;
+}
+
+int cli_bad_option(int option, char **argv, const char *known)
+{
+  if (option == ':')
+    return cli_misuse("%s needs a value", argv[optind - 1]);
+  return cli_misuse("unknown option '%s'; %s has %s",
+                    optopt > ' ' ? format("-%c", optopt) : argv[optind - 1], argv[0], known);
+}
+
+void cli_warn(const char *pattern, ...)
+{
+  char text[2048];
+  va_list arguments;
+  va_start(arguments, pattern);
+  (void)vsnprintf(text, sizeof text, pattern, arguments);
+  va_end(arguments);
+  bsm_write_warnings(&(bsm_record){.warnings = {(const char *[]){text}, 1}}, stderr);
+}
+
+void cli_flush(bsm_context *context)
+{
+  if (fflush(stdout) != 0 || ferror(stdout))
+    bsm_fail(context, "bsmc: cannot write the output: %s", strerror(errno));
 }
 
 int cli_write(const char *path, const char *text)

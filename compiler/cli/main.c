@@ -15,6 +15,11 @@ typedef struct {
 static const Command COMMANDS[] = {
     {"run", run_command, "MODEL [DATA...] [OPTIONS]", "Compile and run in one step"},
     {"summary", summary_command, "RUN [--json]", "Print a saved run's summary"},
+    {"query", query_command, "RUN 'EXPR' [--json]", "Summarise an expression, such as theta > 0.7"},
+    {"estimate", estimate_command, "RUN theta --loss 'EXPR'",
+     "Find the `guess` with the least expected loss"},
+    {"compare", compare_command, "RUN RUN... [--prior 0.5,0.5]",
+     "Bayes factors and leave-one-out scores"},
     {"report", report_command, "RUN -o report.html", "Make a page of figures and tables"},
     {"plot", plot_command, "RUN KIND -o plot.svg", "Make one of that page's figures"},
 };

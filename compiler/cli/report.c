@@ -42,10 +42,7 @@ static int read_options(int argc, char **argv, Request *request)
     case 's': arrput(request->options.show, optarg); break;
     case 't': arrput(request->options.truths, optarg); break;
     case 'p': request->options.predictor = optarg; break;
-    case ':': return cli_misuse("%s needs a value", argv[optind - 1]);
-    default:
-      return cli_misuse("unknown option '%s'; %s has -o, --show, --truth and --predictor",
-                        optopt > ' ' ? format("-%c", optopt) : argv[optind - 1], argv[0]);
+    default: return cli_bad_option(option, argv, "-o, --show, --truth and --predictor");
     }
   return STATUS_OK;
 }

@@ -130,17 +130,10 @@ static const JitBackend *load_jit(void)
   return module ? dlsym(module, "JIT_BACKEND") : NULL;
 }
 
-int run_command(int argc, char **argv)
+int run_source(const Source *source, const char *backend, char **arguments)
 {
-  Request request = {0};
-  const int status = read_request(argc, argv, &request);
-  if (status != STATUS_OK)
-    return status;
-  const Source *source = translate_load(request.path);
-  if (!source)
-    return STATUS_FAULT;
   Compiled compiled = {0};
-  if (request.backend && strcmp(request.backend, "llvm") == 0) {
+  if (backend && strcmp(backend, "llvm") == 0) {
     compiled.jit = load_jit();
     if (!compiled.jit)
       return cli_fault("the backend 'llvm' was not built, or LLVM 19 is not installed: %s",
@@ -148,6 +141,15 @@ int run_command(int argc, char **argv)
   }
   if (!find_or_build(&compiled, source))
     return STATUS_FAULT;
-  return compiled.jit ? run_here(&compiled, request.arguments)
-                      : become(compiled.executable, request.arguments);
+  return compiled.jit ? run_here(&compiled, arguments) : become(compiled.executable, arguments);
+}
+
+int run_command(int argc, char **argv)
+{
+  Request request = {0};
+  const int status = read_request(argc, argv, &request);
+  if (status != STATUS_OK)
+    return status;
+  const Source *source = translate_load(request.path);
+  return source ? run_source(source, request.backend, request.arguments) : STATUS_FAULT;
 }

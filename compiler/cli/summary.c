@@ -19,8 +19,7 @@ static void summarise(bsm_context *context, void *argument)
   bsm_survey(context, &saved->results, NULL, bsm_kept_columns(context, &saved->results));
   (request->json ? bsm_write_result : bsm_write_overview)(context, &saved->record, &saved->results,
                                                           stdout);
-  if (fflush(stdout) != 0 || ferror(stdout))
-    bsm_fail(context, "bsmc: cannot write the summary");
+  cli_flush(context);
   bsm_write_warnings(&saved->record, stderr);
 }
 

@@ -130,7 +130,7 @@ Opened *opened_read(bsm_context *context, const char *folder)
     const Declaration *declaration = (*variable)->declaration;
     attach_series(run, binding);
     if (!environment_array(run->environment, *variable) &&
-        ((*variable)->role == ROLE_UNKNOWN || declaration->stored))
+        ((*variable)->role == ROLE_UNKNOWN || declaration->stored || binding->draws))
       bind_state(run, *variable);
     binding->array = environment_array(run->environment, *variable);
     if (declaration->observed && binding->array)
@@ -152,6 +152,12 @@ const bsm_series *opened_series(const Opened *run, const Variable *variable)
 {
   const Binding *binding = binding_of(run, variable);
   return binding ? binding->series : NULL;
+}
+
+const double *opened_draws(const Opened *run, const Variable *variable)
+{
+  const Binding *binding = binding_of(run, variable);
+  return binding ? binding->draws : NULL;
 }
 
 bsm_words opened_labels(const Opened *run, const Variable *set)

@@ -20,7 +20,8 @@ typedef struct {
   bsm_rng *rng;  /* the environment's, started from the run's seed */
   int64_t draws; /* in all chains together; they count from 0, chain after chain */
   struct Binding *bindings;
-  struct Sampling *sampling; /* simulate.c keeps its workings here */
+  struct Sampling *sampling;   /* simulate.c keeps its workings here */
+  struct bsm_storage *storage; /* and tables.c its room */
 } Opened;
 
 /* Call it within a job. The result lasts as long as both the context and the session. */
@@ -31,6 +32,8 @@ Opened *opened_read(bsm_context *context, const char *folder);
 Variable *opened_variable(const Opened *run, const char *name); /* or NULL */
 /* Its results, which may be just a mean and sd; or NULL. */
 const bsm_series *opened_series(const Opened *run, const Variable *variable);
+/* Shaped (draw, column); NULL if they were not kept. */
+const double *opened_draws(const Opened *run, const Variable *variable);
 /* Of any input, unknown or named value, with the labels of its axes. */
 bsm_shape opened_shape(const Opened *run, const Variable *variable);
 /* "mu", "a[2,3]" or "a[AITKIN]". */

@@ -6,6 +6,7 @@
 #include "model/density.h"
 #include "random/rng.h"
 #include "runs/simulate.h"
+#include "runs/strips.h"
 
 typedef struct {
   Opened *run;
@@ -87,12 +88,21 @@ Points points_of(Opened *run, const Statement *statement, int64_t most)
   return points;
 }
 
+Points *points_observed(Opened *run)
+{
+  const Statement **statements = points_statements(run->model);
+  Points *groups = NULL;
+  each (statement, statements) {
+    const Points points = points_of(run, *statement, INT64_MAX);
+    if (points.count > 0)
+      arrput(groups, points);
+  }
+  return groups;
+}
+
 void points_visit(Opened *run, const Points *points, int64_t k)
 {
-  const double *place = points->places + k * arrlen(points->indices);
-  /* An outer index that stays as it is leaves what depends on it alone up to date. */
-  each (index, points->indices)
-    environment_move_index(run->environment, *index, *place++);
+  places_visit(run, (Places){points->indices, points->places, points->count}, k);
 }
 
 int64_t points_element(Opened *run, const Points *points, int64_t k)
@@ -111,16 +121,6 @@ int64_t points_element(Opened *run, const Points *points, int64_t k)
 Variable **points_lacking(const Opened *run, const Statement *statement)
 {
   return opened_lacking(run, simulate_right_side(statement));
-}
-
-void points_log_likelihood(Opened *run, const Points *points, double *out)
-{
-  for (int64_t k = 0; k < points->count; k++) {
-    points_visit(run, points, k);
-    const Branch *branch = density_branch(run->environment, points->statement);
-    out[k] = branch ? density_of_branch(run->environment, points->statement, branch) : -INFINITY;
-    out[k] -= points->constants ? points->constants[k] : 0;
-  }
 }
 
 void points_replicate(Opened *run, const Points *points, double *out)

@@ -1,4 +1,4 @@
-/* The observations of an opened run, one by one: their likelihood, and replicates of them. */
+/* The observations of an opened run, one by one: where they are, and replicates of them. */
 #ifndef BSMC_POINTS_H
 #define BSMC_POINTS_H
 
@@ -19,6 +19,8 @@ const Statement **points_statements(const Model *model);
 
 /* All of a `~` statement's points in order, or a random sample of `most` if there are more. */
 Points points_of(Opened *run, const Statement *statement, int64_t most);
+/* All the points of each observed statement that has any. */
+Points *points_observed(Opened *run);
 
 /* Sets the statement's indices, so that its expressions can be evaluated. */
 void points_visit(Opened *run, const Points *points, int64_t k);
@@ -28,9 +30,8 @@ int64_t points_element(Opened *run, const Points *points, int64_t k);
 /* What the statement's distribution needs and the run did not keep; see opened_require. */
 Variable **points_lacking(const Opened *run, const Statement *statement);
 
-/* Both are at the current draw, and write a value for each point. A replicate is of a scalar, given
- * the recorded values of all the other data; it is NaN if it cannot be drawn. */
-void points_log_likelihood(Opened *run, const Points *points, double *out);
+/* Writes a value for each point, at the current draw. A replicate is of a scalar, given the
+ * recorded values of all the other data; it is NaN if it cannot be drawn. */
 void points_replicate(Opened *run, const Points *points, double *out);
 
 #endif

@@ -1,0 +1,1 @@
+compiler_sources += files('decide.c', 'loo.c', 'minimise.c', 'psis.c')
