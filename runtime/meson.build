@@ -18,6 +18,7 @@ subdir('results')
 subdir('run')
 subdir('questions')
 subdir('embed')
+subdir('cluster')
 
 runtime = static_library('bsm', runtime_sources,
   link_whole: runtime_objects,

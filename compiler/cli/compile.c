@@ -8,24 +8,27 @@
 
 #include "base/suggest.h"
 #include "cli/cli.h"
+#include "cli/cluster.h"
 #include "cli/toolchain.h"
 #include "cli/translate.h"
 #include "emit/c.h"
 
 typedef enum { GOAL_EXECUTABLE, GOAL_C, GOAL_EXPLAIN, GOAL_CHECK } Goal;
-enum { OPTION_PORTABLE = GOAL_CHECK + 1, OPTION_SHARED, OPTION_VERBOSE };
+enum { OPTION_PORTABLE = GOAL_CHECK + 1, OPTION_SHARED, OPTION_VERBOSE, OPTION_MPI, OPTION_SHARD };
 
 typedef struct {
   const char *path, *output;
   Goal goal;
   BuildOptions build;
+  bool shard;
 } Request;
 
 static const struct option OPTIONS[] = {
     {"output", required_argument, NULL, 'o'},         {"emit-c", no_argument, NULL, GOAL_C},
     {"explain", no_argument, NULL, GOAL_EXPLAIN},     {"check", no_argument, NULL, GOAL_CHECK},
     {"portable", no_argument, NULL, OPTION_PORTABLE}, {"shared", no_argument, NULL, OPTION_SHARED},
-    {"verbose", no_argument, NULL, OPTION_VERBOSE},   {NULL, 0, NULL, 0},
+    {"verbose", no_argument, NULL, OPTION_VERBOSE},   {"mpi", no_argument, NULL, OPTION_MPI},
+    {"shard", no_argument, NULL, OPTION_SHARD},       {NULL, 0, NULL, 0},
 };
 
 static int unknown_option(const char *word)
@@ -48,6 +51,8 @@ static int read_request(int argc, char **argv, Request *request)
     case OPTION_PORTABLE: request->build.portable = true; break;
     case OPTION_SHARED: request->build.shared = true; break;
     case OPTION_VERBOSE: request->build.verbose = true; break;
+    case OPTION_MPI: request->build.mpi = true; break;
+    case OPTION_SHARD: request->build.mpi = request->shard = true; break;
     case ':': return cli_misuse("%s needs a file name", argv[optind - 1]);
     case '?': return unknown_option(optopt > ' ' ? format("-%c", optopt) : argv[optind - 1]);
     default:
@@ -55,6 +60,8 @@ static int read_request(int argc, char **argv, Request *request)
         return cli_misuse("give only one of --emit-c, --explain and --check");
       request->goal = (Goal)option;
     }
+  if (request->build.mpi && (request->build.shared || request->goal != GOAL_EXECUTABLE))
+    return cli_misuse("--mpi and --shard are for building an executable");
   if (optind >= argc)
     return cli_misuse("no model was given");
   if (optind + 1 < argc)
@@ -81,13 +88,15 @@ static const char *default_output(const char *path, BuildOptions options)
   return format("./%s%s", name, options.shared ? ".so" : "");
 }
 
-static int build(const Model *model, const char *output, BuildOptions options)
+static int build(const Model *model, const char *output, BuildOptions options, bool shard)
 {
   struct stat existing;
   if (stat(output, &existing) == 0 && S_ISDIR(existing.st_mode))
     return cli_fault("cannot write %s: it is a folder", output);
   if (access(output, W_OK) != 0 && access(dirname(format("%s", output)), W_OK) != 0)
     return cli_fault("cannot write %s: %s", output, strerror(errno));
+  if (options.mpi)
+    return cluster_build(model, output, options, shard);
   return toolchain_build(emit_c(translate_kernels(model)), output, options);
 }
 
@@ -115,6 +124,6 @@ int compile_command(int argc, char **argv)
   case GOAL_CHECK: return STATUS_OK;
   case GOAL_EXPLAIN: return cli_write(request.output, translate_explain(model));
   case GOAL_C: return cli_write(request.output, emit_c(translate_kernels(model)));
-  default: return build(model, request.output, request.build);
+  default: return build(model, request.output, request.build, request.shard);
   }
 }

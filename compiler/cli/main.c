@@ -45,6 +45,8 @@ static const char *help(void)
   text_add(&text,
            "\nOptions for building:\n"
            "  --portable   For any processor of this family, not just this one\n"
+           "  --mpi        For mpirun, which spreads the chains over its ranks\n"
+           "  --shard      The same, but each rank holds only a share of the rows\n"
            "  --verbose    Show the C compiler's command; CC names that compiler\n"
            "\nOptions for report and plot:\n"
            "  --show a,b[2]      The values to draw, instead of the first few\n"

@@ -1,4 +1,4 @@
-cli_sources = files('cache.c', 'cli.c', 'compile.c', 'main.c', 'report.c', 'run.c', 'summary.c',
+cli_sources = files('cache.c', 'cli.c', 'cluster.c', 'compile.c', 'main.c', 'report.c', 'run.c', 'summary.c',
   'toolchain.c', 'translate.c')
 cli_sources += files('compare.c', 'estimate.c', 'evidence.c', 'query.c')
 
@@ -17,6 +17,14 @@ if has_jit
     include_directories: [compiler_include, runtime_include], dependencies: llvm,
     gnu_symbol_visibility: 'hidden', install: true, install_dir: support_folder)
   support += jit_module
+endif
+
+# Only executables built with --mpi link this.
+if mpi.found()
+  support += static_library('bsm_cluster', cluster_sources, include_directories: runtime_include,
+    dependencies: mpi.partial_dependency(compile_args: true, includes: true).as_system(),
+    install: true, install_dir: support_folder)
+  support += import('fs').copyfile(cluster_header, install: true, install_dir: support_folder)
 endif
 
 model_flags = ['-pipe', '-pthread']

@@ -38,17 +38,19 @@ static const char *support_folder(void)
   return NULL;
 }
 
-static const char *compiler_name(void)
+static const char *compiler_name(bool mpi)
 {
-  const char *name = getenv("CC");
-  return name && name[strspn(name, " \t")] ? name : DEFAULT_CC;
+  const char *name = getenv(mpi ? "MPICC" : "CC");
+  if (name && name[strspn(name, " \t")])
+    return name;
+  return mpi ? "mpicc" : DEFAULT_CC;
 }
 
 /* CC is a program's path, or else words, as in "ccache gcc". */
-static const char **compiler_words(void)
+static const char **compiler_words(bool mpi)
 {
   const char **words = NULL;
-  char *text = format("%s", compiler_name()), *rest = NULL;
+  char *text = format("%s", compiler_name(mpi)), *rest = NULL;
   const char *separators = strchr(text, '/') && access(text, X_OK) == 0 ? "" : " \t";
   for (char *word = strtok_r(text, separators, &rest); word;
        word = strtok_r(NULL, separators, &rest))
@@ -87,7 +89,7 @@ typedef struct {
 
 static const char **command_for(const Build *build, const Variant *variant)
 {
-  const char **words = compiler_words();
+  const char **words = compiler_words(build->options.mpi);
   add_words(words, EMIT_C_FLAGS, BUILD_FLAGS, build->options.shared ? "-fPIC" : "-fno-pie");
   for (const char *const *flag = variant->flags; *flag; flag++)
     arrput(words, *flag);
@@ -145,8 +147,9 @@ static pid_t start(const Build *build, const char **words)
   const int error = spawn(words, input, &child);
   (void)close(input);
   if (error)
-    cli_fault("cannot run the C compiler '%s': %s. Install gcc or clang, or set CC",
-              compiler_name(), strerror(error));
+    cli_fault("cannot run the C compiler '%s': %s. Install %s", compiler_name(build->options.mpi),
+              strerror(error),
+              build->options.mpi ? "Open MPI or MPICH, or set MPICC" : "gcc or clang, or set CC");
   return error ? -1 : child;
 }
 
@@ -159,7 +162,8 @@ static int wait_for(const Build *build, const pid_t *children, int count)
     built &= children[k] < 0 || (waitpid(children[k], &status, 0) >= 0 && status == 0);
   }
   if (!built)
-    return cli_fault("the C compiler '%s' could not build %s", compiler_name(), build->output);
+    return cli_fault("the C compiler '%s' could not build %s", compiler_name(build->options.mpi),
+                     build->output);
   return started ? STATUS_OK : STATUS_FAULT;
 }
 
@@ -221,6 +225,30 @@ int toolchain_build(const char *c_text, const char *output, BuildOptions options
   return link_model(&build, words);
 }
 
+int toolchain_build_for_mpi(const char *c_text, const char *more, const char *output,
+                            BuildOptions options)
+{
+  const Build build = {c_text, output, support_folder(), options};
+  const char *cluster = format("%s/libbsm_cluster.a", build.support ? build.support : SELF);
+  if (access(cluster, R_OK) != 0)
+    return cli_fault("this bsmc was built without MPI; install Open MPI or MPICH, and build it "
+                     "again with -Dmpi=enabled");
+  const int file = readable_copy(more);
+  const int inherited = file < 0 ? -1 : dup(file);
+  int status = STATUS_OK;
+  if (inherited < 0) {
+    status = cli_fault("cannot hold the generated C in memory: %s", strerror(errno));
+  } else {
+    const char **words = command_for(&build, options.portable ? PORTABLE : &NATIVE);
+    add_words(words, "-x", "c", "-", format("/dev/fd/%d", inherited), "-x", "none", cluster);
+    status = link_model(&build, words);
+    (void)close(inherited);
+  }
+  if (file >= 0)
+    (void)close(file);
+  return status;
+}
+
 const char *toolchain_jit(void)
 {
   const char *support = support_folder();
@@ -250,7 +278,7 @@ static void add_processor(Text *text)
 const char *toolchain_identity(void)
 {
   Text text = {0};
-  text_add(&text, "%s\n%s\n", BSM_VERSION, compiler_name());
+  text_add(&text, "%s\n%s\n", BSM_VERSION, compiler_name(false));
   add_file_stamp(&text, SELF);
   const char *support = support_folder();
   if (support)

@@ -42,15 +42,28 @@ static const char *heading(const Model *model, const Plan *plan)
                 file, file, plan_outline(plan));
 }
 
+static Kernels *kernels_of(const Frame *frame, Plain *plain, const Plan *plan)
+{
+  frame->program->heading = heading(frame->model, plan);
+  plain_describe(plain, plan_descriptor(plan));
+  passes_run(frame->program);
+  return lower_program(frame->program);
+}
+
 Kernels *translate_planned(const Model *model, const Plan **plan)
 {
   Frame *frame = frame_new(model);
   Plain *plain = plain_kernels(frame);
   *plan = plan_model(frame);
-  frame->program->heading = heading(model, *plan);
-  plain_describe(plain, plan_descriptor(*plan));
-  passes_run(frame->program);
-  return lower_program(frame->program);
+  return kernels_of(frame, plain, *plan);
+}
+
+Kernels *translate_split(const Model *model, Split *split)
+{
+  Frame *frame = frame_new(model);
+  Plain *plain = plain_kernels(frame);
+  *split = plan_split(frame);
+  return split->plan ? kernels_of(frame, plain, split->plan) : NULL;
 }
 
 Kernels *translate_kernels(const Model *model)

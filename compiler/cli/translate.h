@@ -14,4 +14,7 @@ Kernels *translate_kernels(const Model *model);
 /* The same, which also gives the plan behind them. */
 Kernels *translate_planned(const Model *model, const Plan **plan);
 
+/* Kernels for ranks that share the rows; NULL if `split` holds a refusal. */
+Kernels *translate_split(const Model *model, Split *split);
+
 #endif

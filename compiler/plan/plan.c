@@ -1,5 +1,7 @@
 /* Plans both ways of sampling a model: a Gibbs sweep, and a joint move. */
 #include "plan/choices.h"
+#include "rewrite/rows.h"
+#include "rewrite/shares.h"
 #include "rewrite/statistics.h"
 
 static bool has_imputed(const Frame *frame)
@@ -23,6 +25,7 @@ static Procedure *write_density(const Joint *joint, const char *name, const char
   Procedure *procedure = frame_procedure(joint->frame, SECTION_DENSITIES, name, comment);
   procedure->returns_value = true;
   joint_refresh(joint, &procedure->steps);
+  steps_append(&procedure->steps, joint->recurrences);
   steps_return(&procedure->steps, factors_density(joint->factors));
   return procedure;
 }
@@ -48,21 +51,22 @@ static bool sweep_needs_general(const Plan *plan)
   return false;
 }
 
-Plan *plan_model(const Frame *frame)
+/* No rank can draw from a conditional of rows that it lacks. */
+static Update *one_block(const Joint *joint)
 {
-  Plan *plan = NEW(Plan, .frame = frame, .closed = true);
-  const bool imputes = has_imputed(frame);
-  /* With nothing to impute, one set of statistics serves every purpose. */
-  plan->written = joint_of_model(frame, !imputes);
-  plan->complete = joint_with_statistics(&plan->written);
-  Joint general = plan->complete;
-  if (imputes) {
-    general = joint_of_model(frame, true);
-    general = joint_with_statistics(&general);
-  }
+  Update *updates = NULL;
+  arrput(updates, ((Update){UPDATE_COUPLED, joint->unknowns, .reason = "the rows are shared out",
+                            .summary = "together, on the mean of the ranks' densities"}));
+  return updates;
+}
+
+/* Plans all that follows from the joints. */
+static Plan *finish(Plan *plan, Joint general, bool imputes)
+{
+  const Frame *frame = plan->frame;
   general = joint_masked(&general);
 
-  plan->updates = sweep_of(&plan->complete);
+  plan->updates = general.partial ? one_block(&general) : sweep_of(&plan->complete);
   each (update, plan->updates)
     plan->closed = plan->closed && update->independent;
   plan->mixtures = mixtures_of(&plan->written);
@@ -78,4 +82,55 @@ Plan *plan_model(const Frame *frame)
   plan->log_prior = write_draws_density(frame, false);
   plan->log_predictive = write_draws_density(frame, true);
   return plan;
+}
+
+Plan *plan_model(const Frame *frame)
+{
+  Plan *plan = NEW(Plan, .frame = frame, .closed = true);
+  const bool imputes = has_imputed(frame);
+  /* With nothing to impute, one set of statistics serves every purpose. */
+  plan->written = joint_of_model(frame, !imputes);
+  plan->complete = joint_with_statistics(&plan->written);
+  Joint general = plan->complete;
+  if (imputes) {
+    general = joint_of_model(frame, true);
+    general = joint_with_statistics(&general);
+  }
+  return finish(plan, general, imputes);
+}
+
+static Expr *find_own_rows(Expr *e, void *context)
+{
+  Variable **count = context;
+  each (read, *count ? expr_variables(e) : NULL)
+    if (((*read)->role == ROLE_INTERNAL && (*read)->storage == STORE_DATA) ||
+        (*count && expr_reads_rows(e, *count)))
+      *count = NULL;
+  return e;
+}
+
+/* Whether a coordinate means the same on every rank. */
+static bool maps_alike(const Target *target, Variable *count)
+{
+  steps_map(target->constrain->steps, find_own_rows, (void *)&count);
+  steps_map(target->unconstrain->steps, find_own_rows, (void *)&count);
+  return count;
+}
+
+Split plan_split(const Frame *frame)
+{
+  const Rows rows = rows_of(frame->model);
+  if (!rows.count)
+    return (Split){.refusal = rows.refusal};
+  Plan *plan = NEW(Plan, .frame = frame, .closed = true);
+  plan->complete = plan->written = joint_of_model(frame, !has_imputed(frame));
+  const char *refusal = joint_share(&plan->complete, rows.count);
+  if (refusal)
+    return (Split){.refusal = refusal};
+  const bool partial = plan->complete.partial;
+  finish(plan, plan->complete, false);
+  if (partial && !(maps_alike(&plan->fast, rows.count) && maps_alike(&plan->general, rows.count)))
+    return (Split){.refusal = rows_refusal(frame->model, rows.count->span,
+                                           "the rows set the range of an unknown")};
+  return (Split){plan, NULL, rows.count->name, partial};
 }

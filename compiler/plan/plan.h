@@ -9,6 +9,15 @@ typedef struct Plan Plan;
 /* Adds the plan's procedures to the frame's program. */
 Plan *plan_model(const Frame *frame);
 
+/* The same for ranks that each hold a share of the rows, as bsm_split describes it. */
+typedef struct {
+  Plan *plan;
+  const char *refusal; /* if there is no plan */
+  const char *rows;
+  bool partial;
+} Split;
+Split plan_split(const Frame *frame);
+
 /* The bsm_plan record, for the field `plan` of the descriptor. */
 Constant plan_descriptor(const Plan *plan);
 

@@ -133,7 +133,7 @@ Target target_of(const Joint *joint, TargetArrays *arrays, bool cold)
   target.reduced = joint_sum_out(joint, &target.removals);
   if (!joint->masked) {
     const Joint merged = joint_with_merged_rows(&target.reduced);
-    target.reduced = joint_integrate_out(&merged, &target.removals);
+    target.reduced = joint->partial ? merged : joint_integrate_out(&merged, &target.removals);
   }
   target.log_concave = joint_is_log_concave(joint);
   target.unconstrained =

@@ -19,6 +19,7 @@ typedef struct {
   const Frame *frame;
   bool imputing;       /* it reads imputed data from State, as unknowns */
   bool masked;         /* it honours the free masks and --prior-only */
+  bool partial;        /* the true density is its mean over the ranks: see shares.h */
   Variable **unknowns; /* those not yet removed, in the order of the schedule */
   Factor *factors;
   Variable **stored; /* the recurrences in State that factors read, the model's and rewrites' */

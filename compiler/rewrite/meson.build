@@ -3,3 +3,4 @@ compiler_sources += files('conditional.c', 'coordinates.c', 'elements.c', 'finit
 compiler_sources += files('limits.c', 'merge.c')
 compiler_sources += files('intercept.c')
 compiler_sources += files('series.c')
+compiler_sources += files('rows.c', 'shares.c')

@@ -75,7 +75,7 @@ static Factor sum_of_paths(Joint *rest, const Finite *chain, const Factor *merge
                   .value = expr_reduce(OP_LOG_SUM_EXP, chain->value, expr_ref(filtered, at))};
 }
 
-static bool sum_out(Joint *joint, Variable *variable, Removal **removals)
+bool joint_sum_out_one(Joint *joint, Variable *variable, Removal **removals)
 {
   const Finite finite = finite_of(joint, variable);
   if (!finite.log_weight)
@@ -108,7 +108,7 @@ Joint joint_sum_out(const Joint *joint, Removal **removals)
     for (ptrdiff_t k = arrlen(joint->unknowns) - 1; k >= 0; k--) {
       Variable *variable = joint->unknowns[k];
       if (variable->type != TYPE_REAL && (variable_rank(variable) > 0) == arrays)
-        sum_out(&rest, variable, removals);
+        joint_sum_out_one(&rest, variable, removals);
     }
   return rest;
 }

@@ -18,5 +18,7 @@ typedef struct {
  * unknowns back, go through those in reverse. */
 Joint joint_sum_out(const Joint *joint, Removal **removals);
 Joint joint_integrate_out(const Joint *joint, Removal **removals);
+/* Sums one discrete unknown out of the joint itself, if it can. */
+bool joint_sum_out_one(Joint *joint, Variable *variable, Removal **removals);
 
 #endif

@@ -94,7 +94,7 @@ static void measure_axis(bsm_loader *loader, const bsm_input *input, const bsm_e
 {
   bsm_context *context = loader->context;
   const bsm_dimension dimension = input->dimensions[axis];
-  const long extent = (long)entry->extents[axis];
+  const long extent = (long)(axis == 0 && entry->cut.rows ? entry->cut.rows : entry->extents[axis]);
   if (extent < 0 || bsm_axis_set(loader->model, input, axis) >= 0)
     return;
   if (dimension.input < 0) {

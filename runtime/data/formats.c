@@ -58,6 +58,7 @@ bsm_sheet *bsm_read_sheet(bsm_context *context, const char *path, const bsm_sour
   bsm_sheet *sheet = BSM_NEW(context, bsm_sheet, 1);
   sheet->name = strcmp(path, "-") ? bsm_copy_text(context, path, strlen(path)) : "standard input";
   sheet->threads = sources->threads;
+  sheet->share = sources->share;
   bsm_span text = bsm_map_file(context, path, &sheet->mapping);
   if (sources->encoding) {
     text = decode(context, sheet->name, text, sources->encoding);

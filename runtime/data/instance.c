@@ -149,10 +149,17 @@ static void load(bsm_context *context, void *argument)
     loader.bindings[i].found = BSM_NEW(context, bsm_found, sources->files.count + 1);
   bsm_read_sources(&loader);
   bsm_check_names(&loader);
-  instance->inputs = bsm_bind_inputs(&loader);
+  bsm_loaded *inputs = bsm_bind_inputs(&loader);
+  instance->inputs = inputs;
+  instance->share = sources->share;
+  if (instance->share)
+    bsm_take_share(instance, inputs);
   instance->warning = loader.warning;
   instance->prior_only = sources->prior_only;
   bsm_shape *shapes = prepare(instance);
+  if (instance->share && !instance->complete)
+    bsm_fail(context, "--shard cannot impute missing values that the model reads; fill them in, or "
+                      "leave out their rows");
   if (sources->fitted)
     keep_fitted(instance, sources->fitted);
   bsm_read_held(instance, shapes, sources);

@@ -18,6 +18,13 @@ typedef struct {
 
 typedef struct bsm_instance bsm_instance;
 
+/* One of several processes that each hold a run of the rows, and load together. */
+typedef struct {
+  bsm_int part, parts;
+  bsm_int rows; /* the input that counts them; it is loaded as the number that this part holds */
+  void (*broadcast)(void *bytes, size_t size, bsm_int part);
+} bsm_share;
+
 /* Where the data come from. All of it is optional. */
 typedef struct {
   bsm_words files;        /* "-" is standard input */
@@ -33,6 +40,7 @@ typedef struct {
   const char *fallback;
   /* For new rows: summaries of the rows, such as mean(x), keep the values that they have here. */
   const bsm_instance *fitted;
+  const bsm_share *share; /* it must outlast the instance */
 } bsm_sources;
 
 enum { BSM_MAX_RANK = 8 };
@@ -60,6 +68,7 @@ typedef struct {
   bsm_int extents[BSM_MAX_RANK];
   const char *const *labels;     /* of a label set: values[0] of them, in order */
   const struct bsm_entry *entry; /* where it was read; NULL if it was inferred */
+  bsm_int skipped;               /* elements of the entry that come before this share */
 } bsm_loaded;
 
 struct bsm_instance {
@@ -71,8 +80,10 @@ struct bsm_instance {
   bool has_gaps;            /* some observed variable has */
   bool holds;               /* --fix holds something */
   bool prior_only;
-  const char *warning;  /* about the data, for the user; or NULL */
-  bsm_context *context; /* its owner (base/context.h) is this instance */
+  const char *warning;    /* about the data, for the user; or NULL */
+  bsm_context *context;   /* its owner (base/context.h) is this instance */
+  const bsm_share *share; /* or NULL */
+  bsm_int rows;           /* in all the shares */
 };
 
 /* The model must outlast the instance; the sources need not. */
@@ -91,6 +102,9 @@ void bsm_instance_free(bsm_instance *instance); /* with its States; NULL is allo
 /* Their numbers, or -1. */
 bsm_int bsm_find_variable(const bsm_model *model, const char *name);
 bsm_int bsm_find_input(const bsm_model *model, const char *name);
+
+/* Whether the variable's first axis runs over shared rows. `share` may be NULL. */
+bool bsm_is_by_row(const bsm_share *share, const bsm_model *model, bsm_int variable);
 
 static inline bool bsm_element_exists(const bsm_shape *shape, bsm_int element)
 {
@@ -164,5 +178,11 @@ bool bsm_instance_write_csv(const bsm_instance *instance, const State *simulated
 /* Of the observed values, whatever they are named; and of all the inputs, with their names. */
 uint64_t bsm_observed_digest(const bsm_instance *instance);
 uint64_t bsm_data_digest(const bsm_instance *instance);
+
+/* With a share, those digests and the JSON are of all the rows, which pass through a piece at a
+ * time. So every part must ask for a digest; and while one writes JSON, the others call this. */
+void bsm_pass_on_rows(const bsm_instance *instance);
+/* Of the inputs that every part should have alike. */
+uint64_t bsm_common_digest(const bsm_instance *instance);
 
 #endif

@@ -21,6 +21,9 @@ typedef struct {
   int rank;
   bsm_int extents[BSM_MAX_RANK];
   bsm_int strides[BSM_MAX_RANK]; /* how many numbers one array at this depth holds */
+  const bsm_share *share;        /* if only a share is needed */
+  bsm_cut cut;
+  bsm_int first; /* the element that `values` starts with */
   double *values;
   Piece *pieces;
   size_t piece_count;
@@ -101,7 +104,7 @@ static bool scan_piece(const Array *array, const Piece *piece)
   for (bsm_int at = piece->first; at < stop;) {
     const bsm_int in_row = width - at % width, run = in_row < stop - at ? in_row : stop - at;
     p = pass_brackets(array, at, p, '[');
-    p = p ? scan_run(p, piece->text.end, array->values + at, run) : NULL;
+    p = p ? scan_run(p, piece->text.end, array->values + (at - array->first), run) : NULL;
     at += run;
     p = p ? pass_brackets(array, at, p, ']') : NULL;
     if (p && at < array->strides[0]) {
@@ -118,7 +121,8 @@ static void read_piece(void *shared, bsm_int index)
 {
   const Array *array = shared;
   Piece *piece = &array->pieces[index];
-  bsm_expect_writes(array->values + piece->first, (size_t)piece->count * sizeof(double));
+  bsm_expect_writes(array->values + (piece->first - array->first),
+                    (size_t)piece->count * sizeof(double));
   piece->read = scan_piece(array, piece);
   bsm_mapping_passed(array->mapping, piece->text);
 }
@@ -128,6 +132,8 @@ static void count_piece(void *shared, bsm_int index)
   const Array *array = shared;
   Piece *piece = &array->pieces[index];
   piece->count = (bsm_int)bsm_count_byte(piece->text, ',') + (piece->text.end[-1] == ']');
+  if (array->share)
+    bsm_mapping_passed(array->mapping, piece->text);
 }
 
 static void cut_pieces(bsm_context *context, Array *array, bsm_span text)
@@ -161,6 +167,39 @@ static bool measure(Array *array, bsm_span text)
   return true;
 }
 
+static bsm_int row_width(const Array *array)
+{
+  return array->strides[0] / array->extents[0];
+}
+
+/* Drops the pieces that lie outside the share, and counts the elements of the rest. */
+static bsm_int choose_pieces(Array *array)
+{
+  if (!array->share || !bsm_reader_may_cut(array->share, array->extents[0]))
+    return array->strides[0];
+  array->cut = bsm_cut_of(array->share, array->extents[0]);
+  const bsm_int start = array->cut.first * row_width(array);
+  const bsm_int end = start + array->cut.count * row_width(array);
+  for (; array->pieces->first + array->pieces->count <= start; array->piece_count--)
+    array->pieces++;
+  while (array->pieces[array->piece_count - 1].first >= end)
+    array->piece_count--;
+  const Piece *last = &array->pieces[array->piece_count - 1];
+  array->first = array->pieces->first;
+  return last->first + last->count - array->first;
+}
+
+static void trim_to_share(const Array *array, bsm_entry *entry)
+{
+  entry->cut = array->cut;
+  entry->extents[0] = array->cut.count;
+  entry->count = array->cut.count * row_width(array);
+  entry->json = (bsm_span){0};
+  memmove(entry->values, entry->values + (array->cut.first * row_width(array) - array->first),
+          (size_t)entry->count * sizeof(double));
+  memset(entry->values + entry->count, 0, BSM_PADDING * sizeof(double));
+}
+
 static bool read_pieces(bsm_context *context, Array *array, bsm_pool *pool)
 {
   bsm_pool_run(pool, (bsm_int)array->piece_count, count_piece, array);
@@ -174,7 +213,7 @@ static bool read_pieces(bsm_context *context, Array *array, bsm_pool *pool)
       return false;
     array->extents[axis] = array->strides[axis] / inner;
   }
-  array->values = bsm_allocate(context, (double)array->strides[0]);
+  array->values = bsm_allocate(context, (double)choose_pieces(array));
   bsm_pool_run(pool, (bsm_int)array->piece_count, read_piece, array);
   for (size_t i = 0; i < array->piece_count; i++)
     if (!array->pieces[i].read)
@@ -191,7 +230,8 @@ static void free_pool(void *place)
 
 static bool read_array(bsm_context *context, bsm_entry *entry, bsm_span text)
 {
-  Array array = {.mapping = entry->sheet->mapping};
+  Array array = {.mapping = entry->sheet->mapping,
+                 .share = entry->shared ? entry->sheet->share : NULL};
   if (!measure(&array, text))
     return false;
   cut_pieces(context, &array, text);
@@ -211,6 +251,8 @@ static bool read_array(bsm_context *context, bsm_entry *entry, bsm_span text)
   entry->count = array.strides[0];
   entry->values = array.values;
   entry->json = text;
+  if (array.cut.rows)
+    trim_to_share(&array, entry);
   return true;
 }
 

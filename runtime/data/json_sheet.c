@@ -107,6 +107,7 @@ static void on_key(void *reader, bsm_span key)
     const bool lists_headers = reading == BSM_UNREAD && bsm_span_is(key, "columns");
     reading = lists_headers ? BSM_AS_TEXT : reading;
     begin_member(r, bsm_entry_new(r->context, r->sheet, bsm_trim(key), reading));
+    r->entry->shared = bsm_wanted_in_part(r->wants, bsm_trim(key), false);
     r->headers = lists_headers ? r->entry : r->headers;
   }
 }
@@ -151,7 +152,7 @@ static void on_close(void *reader)
   Reader *r = reader;
   r->depth--;
   if (r->entry) {
-    if (!r->entry->json.start)
+    if (!r->entry->json.start && !r->entry->cut.rows)
       bsm_entry_close(r->context, r->entry);
     if (r->depth == r->entry_depth)
       r->entry = NULL;

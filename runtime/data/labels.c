@@ -52,7 +52,7 @@ static void add_used(bsm_context *context, bsm_dictionary *met, const bsm_entry 
     if (!isnan(entry->values[e]))
       used[(size_t)entry->values[e]] = true;
   for (size_t i = 0; i < entry->words.count; i++)
-    if (used[i])
+    if (used[i] || entry->cut.rows) /* other shares use the rest */
       bsm_intern(context, met, bsm_span_of(entry->words.words[i]));
 }
 

@@ -115,6 +115,15 @@ double *bsm_all_missing(bsm_context *context, double count);
  */
 const char *bsm_type_fault(bsm_int type, double value);
 
+/* ---- share.c ---- */
+
+bool bsm_is_shared(const bsm_share *share, const bsm_input *input); /* `share` may be NULL */
+/* Cuts the bound inputs down to the instance's share. */
+void bsm_take_share(bsm_instance *instance, bsm_loaded *inputs);
+/* Shows the visitor every part's elements of a shared input, in order. All the parts call it. */
+typedef void bsm_visit(void *visitor, const double *values, bsm_int first, bsm_int count);
+void bsm_visit_shares(const bsm_instance *instance, bsm_int input, bsm_visit *visit, void *visitor);
+
 /* ---- held.c ---- */
 
 /* Reads --fix and --init into the shapes. */

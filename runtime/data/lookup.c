@@ -69,12 +69,13 @@ static bsm_entry *stack(bsm_context *context, const bsm_input *input, bsm_entry 
 {
   const bsm_int rows = columns[0]->count;
   bsm_entry *matrix = BSM_NEW(context, bsm_entry, 1);
-  *matrix =
-      (bsm_entry){columns[0]->sheet,        input->name,           bsm_reading_of(input), .rank = 2,
-                  .extents = {rows, width}, .count = rows * width, .columns = columns};
+  *matrix = (bsm_entry){
+      columns[0]->sheet,        input->name,           bsm_reading_of(input),  .rank = 2,
+      .extents = {rows, width}, .count = rows * width, .cut = columns[0]->cut, .columns = columns};
   for (bsm_int j = 0; j < width; j++) {
     columns[j] = as_read(context, columns[j], matrix->reading);
-    if (columns[j]->rank > 1 || columns[j]->count != rows)
+    if (columns[j]->rank > 1 || columns[j]->count != rows ||
+        columns[j]->cut.rows != matrix->cut.rows)
       bsm_entry_fault(context, columns[j], -1,
                       bsm_format(context, "to be a column of %s it needs %ld values, like '%s'",
                                  input->name, (long)rows, columns[0]->name));

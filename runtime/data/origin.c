@@ -17,6 +17,7 @@ static void write_cell(const bsm_entry *entry, bsm_int element, char *text, size
   bsm_int row = element;
   for (int axis = 1; axis < entry->rank; axis++)
     row /= entry->extents[axis] > 0 ? entry->extents[axis] : 1;
+  row += entry->cut.first;
   const long line = (long)line_of(sheet, row);
   if (element < 0)
     (void)snprintf(text, size, "%s, column '%s'", sheet->name, entry->name);
@@ -34,7 +35,8 @@ static void write_member(const bsm_entry *entry, bsm_int element, char *text, si
     /* An extent is not yet known while its first row is being read. */
     const bsm_int extent = entry->extents[axis] > 0 ? entry->extents[axis] : element + 1;
     const bool keyed = entry->keys && (bsm_int)entry->keys[axis].count == extent;
-    shape.axes[axis] = (bsm_extent){1, extent, keyed ? entry->keys[axis].words : NULL};
+    shape.axes[axis] = (bsm_extent){axis == 0 ? 1 + entry->cut.first : 1, extent,
+                                    keyed ? entry->keys[axis].words : NULL};
   }
   char name[PLACE_SIZE];
   bsm_element_name(entry->name, &shape, element, name, sizeof name);
@@ -68,6 +70,7 @@ void bsm_input_origin(const bsm_instance *instance, bsm_int input, bsm_int eleme
                       size_t size)
 {
   const bsm_loaded *loaded = &instance->inputs[input];
+  element += element < 0 ? 0 : loaded->skipped;
   if (loaded->entry)
     write_place(loaded->entry, element < loaded->entry->count ? element : -1, text, size);
   else

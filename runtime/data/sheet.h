@@ -16,12 +16,18 @@ typedef struct {
   bsm_reading reading;
   bool exact;  /* a header in another letter case will not do */
   bool spread; /* the columns name[1], name[2]... or name.1, name.2... will do too */
+  bool shared; /* its first axis runs over rows of which only a share is needed */
 } bsm_want;
 
 typedef struct {
   bsm_want *items;
   size_t count;
 } bsm_wants;
+
+/* A share's run of rows, and how many there are in all. */
+typedef struct {
+  bsm_int first, count, rows;
+} bsm_cut;
 
 typedef struct bsm_sheet bsm_sheet;
 typedef struct bsm_entry bsm_entry;
@@ -41,6 +47,9 @@ struct bsm_entry {
   bsm_dictionary words;
   bsm_dictionary *keys; /* NULL, or for each axis the names of its places, if it has any */
   bsm_span json;        /* the JSON that it was read from, if that holds only plain numbers */
+
+  bsm_cut cut; /* if the reader kept only a share; else zero */
+  bool shared; /* it may */
 
   /* An entry made from others remembers where its elements were. */
   bsm_entry **columns;     /* of a matrix: one for each place on the last axis */
@@ -65,6 +74,7 @@ struct bsm_sheet {
   bool has_row_keys; /* keys, where no label set runs, identify rows: they are not mere names */
   const bsm_mapping *mapping;
   bsm_int threads; /* that may read it, as in bsm_sources */
+  const bsm_share *share;
   bsm_entry **entries;
   size_t count;
   bsm_landmark *landmarks;
@@ -75,6 +85,8 @@ struct bsm_sheet {
 
 /* How to read the entry with this name. */
 bsm_reading bsm_wanted(const bsm_wants *wants, bsm_span name, bool is_column);
+/* Whether it is wanted, and only by inputs that need just a share of it. */
+bool bsm_wanted_in_part(const bsm_wants *wants, bsm_span name, bool is_column);
 /* k if `header` is name[k] or name.k, and otherwise 0. */
 bsm_int bsm_spread_place(bsm_span header, const char *name);
 
@@ -95,6 +107,15 @@ double bsm_entry_value(bsm_context *context, bsm_entry *entry, bsm_int element, 
 bool bsm_is_missing(bsm_span text);
 /* The reason follows the place of the element, or of the whole entry if that is -1. */
 void bsm_entry_fault(bsm_context *context, bsm_entry *entry, bsm_int element, const char *reason);
+
+/* ---- share.c ---- */
+
+bsm_cut bsm_cut_of(const bsm_share *share, bsm_int rows);
+/* A single row could lose its axis, as any axis of length 1 may. */
+static inline bool bsm_reader_may_cut(const bsm_share *share, bsm_int rows)
+{
+  return rows >= 2 * share->parts;
+}
 
 /* ---- origin.c ---- */
 

@@ -73,7 +73,8 @@ static bsm_wants list_wants(const bsm_loader *loader, bool by_own_names)
   for (bsm_int i = 0; i < loader->model->input_count; i++) {
     const bsm_input *input = &loader->model->inputs[i];
     const bsm_words headers = by_own_names ? (bsm_words){0} : loader->bindings[i].headers;
-    bsm_want want = {input->name, bsm_reading_of(input), input->kind == BSM_DIMENSION, false};
+    bsm_want want = {input->name, bsm_reading_of(input), input->kind == BSM_DIMENSION, false,
+                     bsm_is_shared(loader->sources->share, input)};
     for (size_t h = 0; h < headers.count; h++) {
       want.name = headers.items[h];
       *BSM_APPEND(loader->context, wants.items, wants.count) = want;

@@ -16,6 +16,9 @@ typedef struct {
   bsm_marks marks;
   char point; /* once the table has shown its decimal mark; until then, what no number holds */
   bsm_int row;
+  bsm_int slot; /* where its values go */
+  bool shared;  /* only the rows of `cut` are kept; the others pass through the slot after them */
+  bsm_cut cut;
 } Table;
 
 typedef struct {
@@ -88,7 +91,7 @@ static void read_header(Table *t, const bsm_wants *wants)
   t->cursor = body;
 }
 
-static void allocate_columns(Table *t)
+static size_t most_rows(const Table *t)
 {
   size_t rows = 1;
   for (const char *p = t->cursor.at; p < t->cursor.end; p += STRETCH) {
@@ -100,9 +103,14 @@ static void allocate_columns(Table *t)
   }
   /* Each row has a byte for each cell, which bounds a wide table with many blank lines. */
   const size_t most = (size_t)(t->cursor.end - t->cursor.at) / (t->width ? t->width : 1) + 1;
+  return rows < most ? rows : most;
+}
+
+static void allocate_columns(Table *t, size_t rows)
+{
   for (size_t i = 0; i < t->sheet->count; i++) {
     bsm_entry *column = t->sheet->entries[i];
-    column->room = (bsm_int)(rows < most ? rows : most);
+    column->room = (bsm_int)rows;
     if (column->reading == BSM_UNREAD)
       continue;
     column->values = bsm_allocate(t->context, (double)column->room);
@@ -149,7 +157,7 @@ static inline bool read_cell(Table *t, bsm_entry *column)
 {
   bsm_cursor *cursor = &t->cursor;
   if (column->reading == BSM_AS_NUMBERS || column->reading == BSM_AS_FLAGS) {
-    const char *end = bsm_scan_decimal(cursor->at, t->point, &column->values[t->row]);
+    const char *end = bsm_scan_decimal(cursor->at, t->point, &column->values[t->slot]);
     if (end && *end == cursor->separator && *end != ' ') {
       cursor->at = end + 1;
       return true;
@@ -163,7 +171,7 @@ static inline bool read_cell(Table *t, bsm_entry *column)
   bsm_cell cell;
   const bool more = bsm_next_cell(cursor, &cell);
   if (column->reading != BSM_UNREAD)
-    column->values[t->row] = cell_value(t, column, cell);
+    column->values[t->slot] = cell_value(t, column, cell);
   return more;
 }
 
@@ -215,7 +223,9 @@ static bsm_cursor read_rows(Table *t)
   const char *passed = last.at;
   t->sheet->landmark_count = 0;
   for (t->row = 0; find_row(t); t->row++) {
-    if (t->row == t->sheet->entries[0]->room)
+    const bsm_int kept = t->row - t->cut.first;
+    t->slot = !t->shared || (kept >= 0 && kept < t->cut.count) ? kept : t->cut.count;
+    if (t->slot == t->sheet->entries[0]->room)
       enlarge_columns(t);
     if (t->cursor.at - passed > STRETCH) {
       bsm_mapping_passed(t->sheet->mapping, (bsm_span){passed, t->cursor.at});
@@ -255,6 +265,27 @@ static void refuse_total(Table *t, bsm_entry *column)
                     "is the total, and otherwise rename it");
 }
 
+/* A table need not be held whole if all its columns run over the shared rows, and it has no
+ * "Total" to add up. A first reading, which keeps nothing, counts the rows. */
+static void cut_table(Table *t, const bsm_wants *wants)
+{
+  const bsm_share *share = t->sheet->share;
+  for (size_t i = 0; i < t->sheet->count; i++) {
+    const bsm_entry *column = t->sheet->entries[i];
+    if (column->reading != BSM_UNREAD &&
+        !bsm_wanted_in_part(wants, bsm_span_of(column->name), true))
+      return;
+  }
+  const bsm_cursor body = t->cursor;
+  t->shared = true;
+  allocate_columns(t, 1);
+  const bool total = says_total(read_rows(t));
+  t->cursor = body;
+  t->shared = !total && bsm_reader_may_cut(share, t->row);
+  if (t->shared)
+    t->cut = bsm_cut_of(share, t->row);
+}
+
 void bsm_read_table(bsm_context *context, bsm_sheet *sheet, bsm_span text, const bsm_wants *wants)
 {
   Table t = {.context = context, .sheet = sheet, .cursor = bsm_find_header(text, wants)};
@@ -266,7 +297,9 @@ void bsm_read_table(bsm_context *context, bsm_sheet *sheet, bsm_span text, const
     wanted = wanted || sheet->entries[i]->reading != BSM_UNREAD;
   if (!wanted)
     return;
-  allocate_columns(&t);
+  if (sheet->share)
+    cut_table(&t, wants);
+  allocate_columns(&t, t.shared ? (size_t)t.cut.count + 1 : most_rows(&t));
   const bsm_cursor body = t.cursor;
   const bsm_cursor last = read_rows(&t);
   if (bsm_settle_marks(context, &t.marks, body.separator)) {
@@ -275,7 +308,10 @@ void bsm_read_table(bsm_context *context, bsm_sheet *sheet, bsm_span text, const
   }
   const bool total = says_total(last);
   for (size_t i = 0; i < sheet->count; i++) {
-    sheet->entries[i]->count = sheet->entries[i]->extents[0] = t.row;
+    sheet->entries[i]->count = sheet->entries[i]->extents[0] = t.shared ? t.cut.count : t.row;
+    sheet->entries[i]->cut = t.cut;
+    if (t.shared && sheet->entries[i]->values)
+      sheet->entries[i]->values[t.cut.count] = 0;
     if (total)
       refuse_total(&t, sheet->entries[i]);
   }

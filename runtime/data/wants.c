@@ -35,3 +35,16 @@ bsm_reading bsm_wanted(const bsm_wants *wants, bsm_span name, bool is_column)
       reading = wants->items[i].reading;
   return reading;
 }
+
+bool bsm_wanted_in_part(const bsm_wants *wants, bsm_span name, bool is_column)
+{
+  bool wanted = false;
+  for (size_t i = 0; i < wants->count; i++) {
+    if (!answers(&wants->items[i], name, is_column))
+      continue;
+    if (!wants->items[i].shared)
+      return false;
+    wanted = true;
+  }
+  return wanted;
+}

@@ -16,6 +16,8 @@ enum {
   BSM_SIGNALLED = 128, /* plus the signal */
 };
 
+typedef struct bsm_cluster bsm_cluster;
+
 typedef struct {
   const bsm_model *model;
   const char *program;
@@ -23,7 +25,8 @@ typedef struct {
   bsm_options options;
   bsm_pool *pool;
   int status;
-  bool quiet; /* it runs within a host program, and must not print */
+  bool quiet;                 /* it runs within a host program, and must not print */
+  const bsm_cluster *cluster; /* or NULL */
 } bsm_call;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* A generated executable's entry point: it finds the command, runs it and reports its failure. */
 #include "base/suggest.h"
 #include "bsm.h"
+#include "cluster/cluster.h"
 #include "questions/questions.h"
 
 #include <errno.h>
@@ -62,8 +63,11 @@ bsm_instance *bsm_load_data(bsm_call *call, const bsm_sources *sources)
 {
   bsm_sources limited = *sources;
   limited.threads = call->options.threads;
+  limited.share = call->cluster ? call->cluster->share : NULL;
   bsm_instance *instance = bsm_keep_instance(
       call->context, bsm_instance_load(call->model, &limited, bsm_context_error(call->context)));
+  if (call->cluster)
+    call->cluster->admit(call, instance);
   if (instance->warning && !call->quiet)
     (void)fprintf(stderr, "warning: %s\n", instance->warning);
   return instance;
@@ -143,6 +147,8 @@ static int run_command(bsm_call *call, int argc, char **argv)
   for (const bsm_option *option = bsm_option_table; option->name; option++)
     if (bsm_option_given(&call->options, option->name) && !(option->group & command->option_groups))
       bsm_misuse(call->context, "--%s does not apply to %s", option->name, command->name);
+  if (call->cluster && !call->cluster->begin(call, command))
+    return BSM_SUCCESS;
   bsm_start_pool(call);
   return command->run(call);
 }
@@ -162,9 +168,10 @@ static void run_job(bsm_context *context, void *argument)
   call->status = status;
 }
 
-int bsm_main(const bsm_model *model, int argc, char **argv)
+int bsm_main_among(const bsm_cluster *cluster, const bsm_model *model, int argc, char **argv)
 {
-  bsm_call call = {model, argc > 0 ? basename(argv[0]) : "model", .status = BSM_FAULT};
+  bsm_call call = {model, argc > 0 ? basename(argv[0]) : "model", .status = BSM_FAULT,
+                   .cluster = cluster};
   call.context = bsm_context_new(&call);
   if (!call.context) {
     fprintf(stderr, "%s: out of memory\n", call.program);
@@ -182,4 +189,9 @@ int bsm_main(const bsm_model *model, int argc, char **argv)
     fprintf(stderr, "%s\n", error.text);
   }
   return call.status;
+}
+
+int bsm_main(const bsm_model *model, int argc, char **argv)
+{
+  return bsm_main_among(NULL, model, argc, argv);
 }

@@ -2,6 +2,7 @@
  *
  * The chains move in step, a slice at a time. Between slices the run heeds signals and writes
  * checkpoints. The clock sets the slices' lengths, which do not affect the draws. */
+#include "cluster/cluster.h"
 #include "questions/questions.h"
 #include "results/save.h"
 #include "results/table.h"
@@ -25,6 +26,17 @@ typedef struct {
   double draw_time;    /* for one draw of every chain */
   double ess_per_draw; /* at the last check, or 0 */
 } Pace;
+
+/* Whatever the clock decides, every rank of a cluster must decide alike. */
+static double agreed(const bsm_run *run, double value)
+{
+  return run->call->cluster ? run->call->cluster->agree(value) : value;
+}
+
+static bool leads(const bsm_run *run)
+{
+  return !run->call->cluster || run->call->cluster->leads;
+}
 
 /* ---- Setting out ---- */
 
@@ -54,7 +66,7 @@ static void set_out(bsm_run *run, const bsm_saved *saved)
     bsm_misuse(run->context, "--draws times --chains may be at most %d", BSM_MOST_DRAWS);
   run->results = bsm_choose_series(run->context, run->instance, choices->keep, choices->chains);
   run->columns = bsm_kept_columns(run->context, &run->results);
-  if (run->output)
+  if (run->output && leads(run))
     run->results.spill_folder = bsm_save_check(run->context, run->output, &run->results);
   run->recorder = bsm_recorder_new(run->context, run->instance, &run->results, choices->seed,
                                    BSM_SAMPLER_STREAMS);
@@ -149,11 +161,13 @@ static void draw_slice(bsm_run *run, Pace *pace)
   bsm_results *results = &run->results;
   const bsm_block *block = bsm_results_extend(run->context, results, run->schedule.next);
   const double room = (double)(block->first + block->length - results->length);
-  const double count = fmin(ceil(slice_time / pace->draw_time), room);
+  const double count = agreed(run, fmin(ceil(slice_time / pace->draw_time), room));
   Slice slice = {run, block, results->length + (bsm_int)count};
   const double start = bsm_seconds();
   if (results->coupled)
     advance_together(&slice);
+  else if (run->call->cluster)
+    run->call->cluster->advance(run, block, slice.end, advance_chain, &slice);
   else
     bsm_pool_run(run->call->pool, results->chains, advance_chain, &slice);
   results->length = slice.end;
@@ -191,6 +205,10 @@ static void save_job(bsm_context *context, void *argument)
   bsm_run *run = job->run;
   run->record.data_digest = bsm_data_digest(run->instance);
   run->record.observed_digest = bsm_observed_digest(run->instance);
+  if (!leads(run)) {
+    bsm_pass_on_rows(run->instance);
+    return;
+  }
   const bsm_span state = run->last_state.start ? run->last_state : bsm_pack_run(run, context);
   const bsm_saving saving = {&run->record, &run->results, run->instance, state, job->durable};
   bsm_save(context, run->output, &saving, run->call->pool);
@@ -226,7 +244,7 @@ static void conclude(bsm_run *run, bsm_ending ending, bsm_check check, bsm_verdi
 static bool checkpoint_is_due(const bsm_run *run, const Pace *pace)
 {
   const double delay = time_left(run, pace) < first_checkpoint ? first_checkpoint : 0;
-  return run->output && bsm_seconds() >= pace->checkpoint_due + delay;
+  return run->output && agreed(run, bsm_seconds() >= pace->checkpoint_due + delay) != 0;
 }
 
 static void checkpoint(bsm_run *run, Pace *pace)
@@ -369,6 +387,8 @@ int bsm_sample_command(bsm_call *call)
   bsm_run *run = begin(call, &saved);
   const double allowed = fmax(options->max_time - (bsm_seconds() - pace.start), 1e-6);
   pace.signal = bsm_catch_signals(run->context, options->max_time > 0 ? allowed : 0);
+  if (call->cluster)
+    pace.signal = call->cluster->watch(pace.signal);
   pace.line = bsm_progress_start(run->context);
   carry_out(run, saved, &pace);
 

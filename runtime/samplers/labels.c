@@ -6,7 +6,7 @@ static const double share_of_sweeps = 0.5, hopeless_log_ratio = -30, share_if_ho
 
 bsm_int bsm_labels_count(const bsm_crew *crew, const bsm_mixture *mixture)
 {
-  if (crew->instance->holds || mixture->axis_count == 0 || !bsm_is_sampled(crew, mixture->labels))
+  if (crew->instance->holds || mixture->axis_count == 0)
     return 0;
   const bsm_extent range = crew->instance->shapes[mixture->axes[0]].axes[mixture->axes[1]];
   const bsm_bounds bounds = bsm_variable_bounds(crew, mixture->labels);
