@@ -86,6 +86,8 @@ REFUSED = {
     "outside the loop": "b ~ Normal(x[1], 1)\ny[i] ~ Normal(b, 1) for i in 1..N",
     "another row": "b ~ Normal(0, 1)\ny[i] ~ Normal(b * x[N + 1 - i], 1) for i in 1..N",
     "cannot be summed out": "for i in 1..N {\nu[i] ~ Normal(0, 1)\ny[i] ~ Cauchy(u[i], 1)\n}",
+    "range of an unknown": "b ~ Normal(0, 1)\nfor i in 1..N {\nrequire b > x[i]\n"
+                           "y[i] ~ Normal(b, 1)\n}",
     "ties the rows": "k ~ Bernoulli(0.5)\ny[i] ~ Cauchy(k * x[i], 1) for i in 1..N",
 }
 
