@@ -210,11 +210,10 @@ Finite finite_of(const Joint *joint, Variable *variable)
 static Scope chains_of(const Finite *chain, Index **time)
 {
   Scope outer = NULL;
-  each (level, chain->elements.scope) {
-    *time = level->index;
-    if (level != &arrlast(chain->elements.scope))
+  *time = arrlast(chain->elements.ref->args)->index;
+  each (level, chain->elements.scope)
+    if (level->index != *time)
       outer = scope_with_index(outer, level->index);
-  }
   return outer;
 }
 

@@ -117,7 +117,9 @@ static Expr *write_search(Step **steps, const Joint *joint, const Factor *factor
  * with each column's copy. */
 static Expr *with_copies(Expr *e, const Index *row, ExprMap **known)
 {
-  Expr *result = expr_has_index(e, row) ? hmget(*known, e) : e;
+  if (!expr_has_index(e, row))
+    return e;
+  Expr *result = hmget(*known, e);
   if (result)
     return result;
   Expr **args = NULL;

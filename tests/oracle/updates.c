@@ -95,16 +95,17 @@ static void check_turn(Environment *environment, void *context)
     environment_set_index(environment, finite->value, values[k]);
     weights[k] = evaluate(environment, finite->log_weight);
   }
-  double *place = NULL;
-  each (index, scope_indices(finite->elements.scope))
-    arrput(place, evaluate(environment, expr_index(*index)));
+  Expr **at = finite->elements.ref->args;
+  double place[BSM_MAX_RANK] = {0};
+  for (int k = 0; k < arrlen(at); k++)
+    place[k] = evaluate(environment, at[k]);
   for (int k = 1; k >= 0; k--) {
     *x = values[k];
     joints[k] = specimen_density(turns->specimen);
   }
-  each (index,
-        scope_indices(finite->elements.scope)) /* the density's own loops may have moved them */
-    environment_set_index(environment, *index, *place++);
+  /* The density's own loops may have moved the indices. */
+  for (int k = 0; k < arrlen(at); k++)
+    environment_set_index(environment, at[k]->index, place[k]);
   specimen_expect(turns->specimen, "the log odds of one element", weights[1] - weights[0],
                   joints[1] - joints[0], 1e-8 * (1 + fabs(joints[0]) + fabs(joints[1])));
 }
