@@ -51,5 +51,9 @@ void bsm_gaussian_linear(bsm_gaussian *block, double element, double coefficient
 /* Replaces the current values by a draw; they also centre the sums, which saves digits. An element
  * that no term mentions is left alone. If the density is improper, the values become NaN. */
 void bsm_gaussian_draw(bsm_gaussian *block, bsm_rng *rng, double *values);
+/* Whether draws come from a factor, and not by iteration. Only then is the next of use. */
+int bsm_gaussian_is_factored(const bsm_gaussian *block);
+/* The log density of the last draw; NaN if there was none, or rounding has blurred it. */
+double bsm_gaussian_log_density(const bsm_gaussian *block);
 
 #endif

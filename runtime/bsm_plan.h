@@ -71,6 +71,7 @@ typedef struct {
    * element, its two parameters and the two ends of its range. */
   bsm_int family;
   void (*parameters)(const Data *d, State *s, double *parameters);
+  bsm_field gaussian; /* in State: the bsm_gaussian that makes all of `draw`, if one does */
 } bsm_update;
 
 /* The labels of a mixture. Exchanging two of them, in the values of `labels` and along each axis

@@ -87,7 +87,8 @@ static Constant describe_update(const Plan *plan, const Update *update)
                 numbers_of(plan, "variables", update->variables),
                 constant_procedure("draw", update->draw),
                 constant_procedure("local", update->local), family_of(update),
-                constant_procedure("parameters", update->parameters));
+                constant_procedure("parameters", update->parameters),
+                constant_field("gaussian", update->gaussian));
 }
 
 static Constant describe_mixture(const Plan *plan, const Mixture *mixture)

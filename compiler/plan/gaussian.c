@@ -126,7 +126,7 @@ static void copy_values(Step **steps, const Joint *joint, const Block *block, Va
   }
 }
 
-void gaussian_draw(Step **steps, const Joint *joint, Variable **variables)
+Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **variables)
 {
   Block block = {{.variables = variables}, EXPRS(expr_number(0)), NULL};
   each (variable, variables) {
@@ -161,4 +161,5 @@ void gaussian_draw(Step **steps, const Joint *joint, Variable **variables)
              EXPRS(block.handle, expr_ref(program->rng, NULL),
                    expr_make(OP_ADDRESS, EXPRS(expr_ref(values, EXPRS(expr_number(0)))))));
   copy_values(steps, joint, &block, values, true);
+  return handle;
 }

@@ -89,9 +89,9 @@ static bool plan_continuous(const Joint *joint, Update *update, Variable **candi
   const Conditional conditional = conditional_of(joint, variable);
   if (arrlen(block) > 1 || (block && conditional.family == FAMILY_NONE)) {
     update->variables = block;
-    gaussian_draw(start_draw(joint, update, UPDATE_GAUSSIAN,
-                             "Gibbs, from one multivariate Normal conditional"),
-                  joint, block);
+    update->gaussian = gaussian_draw(start_draw(joint, update, UPDATE_GAUSSIAN,
+                                                "Gibbs, from one multivariate Normal conditional"),
+                                     joint, block);
     return true;
   }
   update->reason = conditional.reason;

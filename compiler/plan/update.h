@@ -22,6 +22,7 @@ typedef struct {
   const char *summary;      /* as in "Gibbs, from a Normal" */
   bool independent;         /* it draws from a conditional that mentions no other unknown */
   Conditional *conditional; /* of UPDATE_CONJUGATE */
+  Variable *gaussian;       /* the handle of UPDATE_GAUSSIAN */
   Procedure *draw, *local, *parameters;
 } Update;
 
@@ -43,7 +44,8 @@ bool conjugate_parameters(Step **steps, const Conditional *conditional, Variable
 /* gaussian.c. The largest block found around `variable`, from among `candidates`; NULL if that is
  * not Gaussian by itself. */
 Variable **gaussian_block(const Joint *joint, Variable *variable, Variable **candidates);
-void gaussian_draw(Step **steps, const Joint *joint, Variable **block);
+/* Returns the runtime's handle. */
+Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **block);
 
 /* An array parameter with these axes, and then `extra` places from 0 unless that is 0. */
 Variable *array_parameter(const char *name, const Axis *axes, int extra);

@@ -3,10 +3,12 @@
 #include "samplers/candidates.h"
 
 #include "questions/prior.h"
+#include "samplers/marginal.h"
 
 enum { MOST_PROPOSED = 48, MOST_REFITTED = 12, FEWEST_STEPS = 500 };
 static const double proposal_yield = 0.05, gibbs_yield = 0.008, hmc_yield = 0.01,
                     nuts_yield = 0.001;
+static const double costly_gradient = 1e5, brisk_gibbs_yield = 0.1;
 /* The last candidate gets this many steps in each chain, or these operations, to show progress. */
 static const double patient_steps = 200000, patient_cost = 3e10;
 static const double split_rhat = 1.1;
@@ -58,6 +60,12 @@ static void rank_automatically(bsm_candidates *candidates, const bsm_density *de
   /* Discrete leftovers slow every candidate alike. */
   const bool whole = density->leftover_count == 0;
   const bool sweepable = crew->plain && draws_reals_exactly(crew);
+  if (bsm_marginal_exists(crew)) {
+    /* A proposal costs more than a sweep, and a sweep may do as well. */
+    if (awkward && sweepable && density->cost > costly_gradient)
+      add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, brisk_gibbs_yield});
+    add(candidates, (bsm_candidate){.kind = BSM_MARGINAL_PROPOSALS, .least_yield = proposal_yield});
+  }
   if (awkward && sweepable)
     add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, whole ? gibbs_yield : nuts_yield});
   add(candidates, (bsm_candidate){BSM_JOINT, BSM_HMC, whole ? hmc_yield : nuts_yield});

@@ -11,8 +11,8 @@ typedef struct bsm_components bsm_components;
 /* NULL if the density has no mixture that such a search could help. */
 bsm_components *bsm_components_new(const bsm_density *density, const bsm_starts *starts);
 
-/* Climbs from point->x or a better start, and on to any higher mode that moving components leads to. It uses the
- * whole crew, and disturbs the values of every chain. */
+/* Climbs from point->x or a better start, and on to any higher mode that moving components leads
+ * to. It uses the whole crew, and disturbs the values of every chain. */
 void bsm_components_arrange(bsm_components *search, bsm_point *point);
 
 #endif

@@ -26,7 +26,7 @@ typedef struct {
   bsm_context *context;
   bsm_pool *pool;                         /* or NULL */
   const volatile sig_atomic_t *interrupt; /* or NULL */
-  bool warming; /* all that is under way may be dropped at an interrupt */
+  bool warming;                           /* all that is under way may be dropped at an interrupt */
   bsm_int count;
   bsm_chain **chains;
   bsm_int sampled_count;
@@ -57,8 +57,8 @@ static inline bool bsm_crew_interrupted(const bsm_crew *crew)
   return crew->interrupt && *crew->interrupt;
 }
 
-/* Whether warm-up has been called off. Then no point has density, so that every search ends at once,
- * and bsm_crew_run abandons the crew's job. */
+/* Whether warm-up has been called off. Then no point has density, so that every search ends at
+ * once, and bsm_crew_run abandons the crew's job. */
 static inline bool bsm_crew_called_off(const bsm_crew *crew)
 {
   return crew->warming && bsm_crew_interrupted(crew);

@@ -2,6 +2,7 @@
 #include "samplers/density.h"
 
 #include "math/dense.h"
+#include "samplers/marginal.h"
 
 #include <math.h>
 
@@ -174,15 +175,23 @@ static double finite_or_impossible(double log_density)
   return isfinite(log_density) ? log_density : -INFINITY;
 }
 
+static double target_at(const bsm_density *density, bsm_chain *chain, const double *x,
+                        double *gradient)
+{
+  scatter(density, chain->state, x);
+  const double log_density = density->target->gradient(density->crew->data, chain->state);
+  if (gradient)
+    gather(density, chain->state, true, gradient);
+  return log_density;
+}
+
 double bsm_density_at(const bsm_density *density, bsm_chain *chain, const double *x,
                       double *gradient)
 {
   if (bsm_crew_called_off(density->crew))
     return -INFINITY;
-  scatter(density, chain->state, x);
-  double log_density = density->target->gradient(density->crew->data, chain->state);
-  if (gradient)
-    gather(density, chain->state, true, gradient);
+  double log_density = density->marginal ? bsm_marginal_at(density, chain, x, gradient)
+                                         : target_at(density, chain, x, gradient);
   if (density->tether.precision > 0) {
     const double offset = x[density->tether.coordinate] - density->tether.centre;
     log_density -= density->tether.precision * offset * offset / 2;
@@ -254,6 +263,8 @@ void bsm_density_restore(const bsm_density *density, bsm_chain *chain)
 {
   if (density->target->restore)
     density->target->restore(density->crew->data, chain->state, &chain->rng);
+  if (density->marginal)
+    bsm_chain_log_joint(density->crew, chain); /* for the stored named values */
 }
 
 bool bsm_density_removes(const bsm_density *density, const double *wanted)

@@ -29,10 +29,11 @@ typedef struct {
   bsm_int part_count;
   bsm_part *parts;
   bsm_int leftover_count;
-  bsm_int *leftovers;     /* the sampled variables on which it is conditional */
-  double cost;            /* a rough count of the operations in one gradient */
-  struct bsm_mask *masks; /* how to hold the leftovers, for each chain; or NULL */
-  double **points;        /* room for a point, for each chain */
+  bsm_int *leftovers;                  /* the sampled variables on which it is conditional */
+  double cost;                         /* a rough count of the operations in one gradient */
+  struct bsm_mask *masks;              /* how to hold the leftovers, for each chain; or NULL */
+  double **points;                     /* room for a point, for each chain */
+  const struct bsm_marginal *marginal; /* what stands in for the target's gradient, or NULL */
   /* If its precision is not 0, bsm_density_at includes this normal bump of height 1. */
   struct {
     bsm_int coordinate;

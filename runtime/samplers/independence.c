@@ -9,6 +9,7 @@
 
 enum {
   MOST_ROUNDS = 10,
+  HASTY_ROUNDS = 2,
   PARABOLA_POINTS = 32,
   LOCAL_TRIES = 4,
   MOST_UNCUT = 8,
@@ -254,7 +255,10 @@ static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort)
     self->efficiency = bsm_tally_efficiency(&self->sample->tally);
     const double effective = self->efficiency * (double)count;
     const bool stalled = count == most && ++full_rounds > 1 && self->efficiency < 1.3 * before;
-    if (round == MOST_ROUNDS || stalled || effective == 0 || bsm_crew_interrupted(density->crew))
+    const bool hopeless =
+        survey->hasty && round >= HASTY_ROUNDS && self->efficiency < least_cut_efficiency;
+    if (round == MOST_ROUNDS || hopeless || stalled || effective == 0 ||
+        bsm_crew_interrupted(density->crew))
       return;
     if (parabolas && effective > 8 && self->efficiency < good_efficiency) {
       restandardise(self, survey->modes, parabolas);

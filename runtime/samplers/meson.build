@@ -13,6 +13,7 @@ runtime_sources += files(
   'labels.c',
   'laplace.c',
   'lengths.c',
+  'marginal.c',
   'metric.c',
   'modes.c',
   'nuts.c',

@@ -286,7 +286,7 @@ static void relabel_peaks(Search *search)
     finish_wave(search);
     /* Exchanges under a Metropolis test are then the cheaper way to the rest. */
     search->full |= crew->plan->mixture_count > 0 && is_spent(search) && k > 0 &&
- has_mass(search, &search->peaks[k]) && k + 1 < search->peak_count;
+                    has_mass(search, &search->peaks[k]) && k + 1 < search->peak_count;
   }
 }
 
@@ -382,7 +382,8 @@ bsm_modes *bsm_modes_find(const bsm_density *density, const bsm_starts *starts)
     find_any_peak(search, starts);
   if (parabolas)
     standardise(search, parabolas);
-  bsm_components *components = single || bsm_starts_are_given(starts) ? NULL : bsm_components_new(density, starts);
+  bsm_components *components =
+      single || bsm_starts_are_given(starts) ? NULL : bsm_components_new(density, starts);
   if (components)
     bsm_components_arrange(components, &search->climbers[0]);
   finish_wave(search);

@@ -3,6 +3,7 @@
 
 #include "questions/engines.h"
 #include "samplers/candidates.h"
+#include "samplers/marginal.h"
 #include "samplers/propriety.h"
 
 static const double converging_rhat = 1.2;
@@ -141,6 +142,7 @@ static const char *name_of(const bsm_candidate *candidate)
   switch (candidate->kind) {
   case BSM_PROPOSALS: return "independent proposals";
   case BSM_REFITTED_PROPOSALS: return "refitted proposals";
+  case BSM_MARGINAL_PROPOSALS: return "proposals without the Gaussian block";
   case BSM_GIBBS: return "the Gibbs sweep";
   case BSM_JOINT: return candidate->kernel == BSM_CAREFUL_NUTS ? "small steps" : "the joint move";
   case BSM_FORWARD_DRAWS: return "forward draws";
@@ -181,6 +183,34 @@ static void find_modes(bsm_sampler *sampler)
         bsm_crew_names(crew, crew->sampled, crew->sampled_count));
 }
 
+static bsm_engine *make_proposals(bsm_survey *survey, bsm_int effort, const char **reason)
+{
+  *reason =
+      survey->modes->crowded ? "there are too many modes" : "the mode has no finite curvature";
+  if (survey->modes->crowded || !bsm_mode_is_usable(survey->modes->list))
+    return NULL;
+  return bsm_independence_new(survey, effort, reason);
+}
+
+static bsm_engine *make_marginal_proposals(bsm_sampler *sampler, const char **reason)
+{
+  const bsm_crew *crew = sampler->crew;
+  bsm_starts_find(sampler->survey.starts, crew->chains[0], 1,
+                  bsm_crew_doubles(crew, sampler->survey.density->size));
+  const bsm_density *density = sampler->distrust ? NULL : bsm_marginal_new(crew);
+  *reason = "it cannot be integrated out";
+  if (!density)
+    return NULL;
+  bsm_survey survey = {&sampler->settings, density, .starts = bsm_starts_new(density)};
+  survey.modes = bsm_modes_find(density, survey.starts);
+  bsm_engine *engine = make_proposals(&survey, 1, reason);
+  if (engine)
+    engine->description = bsm_format(
+        sampler->context, "%s, with %s integrated out", engine->description,
+        bsm_crew_names(sampler->crew, density->target->removed, density->target->removed_count));
+  return engine;
+}
+
 static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candidate,
                                const char **reason)
 {
@@ -189,6 +219,8 @@ static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candid
     return bsm_exact_new(survey);
   if (candidate->kind == BSM_FORWARD_DRAWS)
     return bsm_forward_new(survey, reason);
+  if (candidate->kind == BSM_MARGINAL_PROPOSALS)
+    return make_marginal_proposals(sampler, reason);
   find_modes(sampler);
   if (candidate->kind == BSM_ENSEMBLE)
     return bsm_ensemble_new(survey);
@@ -200,11 +232,8 @@ static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candid
     return bsm_gibbs_new(survey, candidate->kernel, reason);
   if (candidate->kind == BSM_JOINT)
     return bsm_joint_new(survey, sampler->distrust ? BSM_WALK : candidate->kernel, reason);
-  *reason =
-      survey->modes->crowded ? "there are too many modes" : "the mode has no finite curvature";
-  if (survey->modes->crowded || !bsm_mode_is_usable(survey->modes->list))
-    return NULL;
-  return bsm_independence_new(survey, candidate->kind == BSM_PROPOSALS ? 1 : 4, reason);
+  survey->hasty = bsm_marginal_exists(sampler->crew);
+  return make_proposals(survey, candidate->kind == BSM_PROPOSALS ? 1 : 4, reason);
 }
 
 static void check_propriety(bsm_sampler *sampler)

@@ -21,8 +21,8 @@ bsm_scorers *bsm_scorers_new(const bsm_density *density)
   bsm_scorers *scorers = BSM_NEW(crew->context, bsm_scorers, 1);
   scorers->density = density;
   scorers->count = 1;
-  while (crew->count == 1 && density->cost > least_shared_cost && scorers->count < MOST_SHARES &&
-         2 * scorers->count <= bsm_pool_threads(crew->pool))
+  while (crew->count == 1 && !density->marginal && density->cost > least_shared_cost &&
+         scorers->count < MOST_SHARES && 2 * scorers->count <= bsm_pool_threads(crew->pool))
     scorers->count *= 2;
   for (bsm_int k = 1; k < scorers->count; k++) {
     scorers->helpers[k].chain = bsm_chain_new(crew, 0);

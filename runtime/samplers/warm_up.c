@@ -126,7 +126,8 @@ static void place_chains(WarmUp *w)
     else
       bsm_starts_find(survey->starts, crew->chains[c], 4, w->points[c].x);
   }
-  bsm_components *components = given || at_modes ? NULL : bsm_components_new(survey->density, survey->starts);
+  bsm_components *components =
+      given || at_modes ? NULL : bsm_components_new(survey->density, survey->starts);
   if (components)
     arrange_components(w, components);
   else if (climbs)
@@ -354,8 +355,8 @@ const char *bsm_sweep_warm_up(bsm_sweep *sweep, bsm_survey *survey)
               .step_cost = 10 * survey->density->cost};
   for (bsm_int c = 0; c < crew->count; c++) {
     w.charts[c] = bsm_crew_bytes(crew, sizeof(Chart));
- w.points[c] = bsm_point_new(survey->density);
-}
+    w.points[c] = bsm_point_new(survey->density);
+  }
   choose_gauges(&w);
   if (survey->places)
     carry_places(survey, true);

@@ -6,6 +6,7 @@
 #include "math/dense.h"
 #include "random/rng.h"
 
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -278,4 +279,27 @@ void bsm_gaussian_draw(bsm_gaussian *block, bsm_rng *rng, double *values)
     else if (block->terms.linear[element] != 0)
       values[element] = NAN;
   }
+}
+
+int bsm_gaussian_is_factored(const bsm_gaussian *block)
+{
+  return block->ordered && bsm_iteration_budget(&block->pattern, &block->terms) == 0;
+}
+
+double bsm_gaussian_log_density(const bsm_gaussian *block)
+{
+  const bsm_pattern *pattern = &block->pattern;
+  const bsm_factor *factor = &block->factor;
+  if (!block->factored || !bsm_gaussian_is_factored(block))
+    return NAN;
+  double log_density = -0.5 * bsm_dot(pattern->count, block->noise, block->noise);
+  for (bsm_int i = 0; i < pattern->count; i++) {
+    const double rounding = DBL_EPSILON * (fabs(block->centre[i]) + fabs(block->step[i]));
+    if (!(rounding * rounding * factor->diagonal[i] < 1e-8))
+      return NAN;
+    log_density += i < pattern->sparse
+                       ? -log(factor->reciprocals[i])
+                       : log(factor->tail.high[(i - pattern->sparse) * (pattern->tail + 1)]);
+  }
+  return log_density - 0.5 * log(2 * M_PI) * pattern->count;
 }
