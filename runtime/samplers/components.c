@@ -9,12 +9,13 @@ enum {
   MOST_LABELS = 64,
   MOST_COORDINATES = 1000,
   SPARES_TRIED = 2,
-  STARTING_SWEEPS = 4,
-  SHORT_CLIMB = 20, /* evaluations */
+  MOST_TRIES = 5,
+  SWEEPS = 5,
+  SHORT_CLIMB = 10, /* evaluations */
   LONG_CLIMB = 150,
 };
-/* How far a moved component lies from its host toward the host's neighbour. */
-static const double merged_share = 0.01, split_share = 0.3;
+static const bsm_placing merged = {.distance = 0.01}, halved = {.distance = 0.3, .weight = 0.5},
+                         scattered = {.weight = 0.2};
 static const double least_gain = 2, tolerance = 0.05;
 
 struct bsm_components {
@@ -25,6 +26,7 @@ struct bsm_components {
   const bsm_mixture *mixture;
   const bsm_point *best;
   bsm_int start_count, count, spare;
+  bsm_placing placing;
 };
 
 static bsm_int count_movable(const bsm_density *density, const bsm_mixture *mixture)
@@ -57,7 +59,7 @@ bsm_components *bsm_components_new(const bsm_density *density, const bsm_starts 
 /* Writes the best point, with the spare moved beside one of the others, which `host` numbers. It
  * goes between two neighbours, so that any order among the components still holds. */
 static void move_spare(const bsm_components *search, bsm_chain *chain, bsm_int spare, bsm_int host,
-                       double share, double *x)
+                       bsm_placing placing, double *x)
 {
   const bsm_crew *crew = search->density->crew;
   const bool last = host == search->count - 2;
@@ -65,7 +67,9 @@ static void move_spare(const bsm_components *search, bsm_chain *chain, bsm_int s
   bsm_density_write(search->density, chain, search->best->x);
   for (bsm_int k = spare; k != place; k += k < place ? 1 : -1)
     bsm_labels_exchange_components(crew, search->mixture, chain, k, k < place ? k + 1 : k - 1);
-  bsm_labels_interpolate(crew, search->mixture, chain, place, last ? 1 - share : share);
+  placing.label = place;
+  placing.host = last ? place + 1 : host;
+  bsm_labels_place(crew, search->mixture, chain, placing);
   bsm_density_read(search->density, chain, x);
 }
 
@@ -74,31 +78,18 @@ static void score_merges(void *shared, bsm_chain *chain)
   bsm_components *search = shared;
   for (bsm_int k = chain->index; k < search->count; k += search->density->crew->count) {
     bsm_point *trial = &search->trials[k];
-    move_spare(search, chain, k, k > 0 ? k - 1 : 0, merged_share, trial->x);
+    move_spare(search, chain, k, k > 0 ? k - 1 : 0, merged, trial->x);
     trial->log_density = bsm_density_at(search->density, chain, trial->x, NULL);
   }
 }
 
-static void climb_splits(void *shared, bsm_chain *chain)
-{
-  bsm_components *search = shared;
-  for (bsm_int k = chain->index; k < search->count - 1; k += search->density->crew->count) {
-    move_spare(search, chain, search->spare, k, split_share, search->trials[k].x);
-    bsm_optimise(search->optimisers[chain->index], chain,
-                 (bsm_climb){NULL, tolerance, .evaluations = SHORT_CLIMB}, &search->trials[k]);
-  }
-}
-
 /* A climb from far away can pile all the components in one place. Conditionals spread them over the
- * data instead. */
-static void settle_start(const bsm_components *search, bsm_chain *chain, double *x)
+ * data instead, whatever its scale. */
+static void sweep_exactly(const bsm_density *density, bsm_chain *chain, double *x)
 {
-  const bsm_density *density = search->density;
   const bsm_crew *crew = density->crew;
-  if (!crew->plain || !isfinite(bsm_density_at(density, chain, x, NULL)))
-    return;
   bsm_density_restore(density, chain);
-  for (bsm_int k = 0; k < STARTING_SWEEPS * crew->plan->update_count; k++) {
+  for (bsm_int k = 0; k < SWEEPS * crew->plan->update_count; k++) {
     const bsm_update *update = &crew->plan->updates[k % crew->plan->update_count];
     if (bsm_crew_called_off(crew) || bsm_chain_find_nan(crew, chain) >= 0)
       return;
@@ -106,6 +97,15 @@ static void settle_start(const bsm_components *search, bsm_chain *chain, double 
       update->draw(crew->data, chain->state, &chain->rng);
   }
   bsm_density_read(density, chain, x);
+}
+
+static void settle(const bsm_components *search, bsm_chain *chain, bsm_point *point)
+{
+  const bsm_density *density = search->density;
+  if (density->crew->plain && isfinite(bsm_density_at(density, chain, point->x, NULL)))
+    sweep_exactly(density, chain, point->x);
+  bsm_optimise(search->optimisers[chain->index], chain,
+               (bsm_climb){NULL, tolerance, .evaluations = SHORT_CLIMB}, point);
 }
 
 static void climb_starts(void *shared, bsm_chain *chain)
@@ -117,9 +117,16 @@ static void climb_starts(void *shared, bsm_chain *chain)
       bsm_copy(search->density->size, search->best->x, trial->x);
     else if (!bsm_crew_called_off(search->density->crew))
       bsm_starts_propose(search->starts, chain, 2 * k, trial->x);
-    settle_start(search, chain, trial->x);
-    bsm_optimise(search->optimisers[chain->index], chain,
-                 (bsm_climb){NULL, tolerance, .evaluations = SHORT_CLIMB}, trial);
+    settle(search, chain, trial);
+  }
+}
+
+static void climb_splits(void *shared, bsm_chain *chain)
+{
+  bsm_components *search = shared;
+  for (bsm_int k = chain->index; k < search->count - 1; k += search->density->crew->count) {
+    move_spare(search, chain, search->spare, k, search->placing, search->trials[k].x);
+    settle(search, chain, &search->trials[k]);
   }
 }
 
@@ -148,8 +155,9 @@ static bool improve(bsm_components *search, bsm_point *point)
     spares[k] = highest_trial(search, search->count);
     search->trials[spares[k]].log_density = -INFINITY;
   }
-  for (bsm_int k = 0; k < SPARES_TRIED && 2 * (k + 1) <= search->count; k++) {
-    search->spare = spares[k];
+  for (bsm_int k = 0; k < MOST_TRIES && 2 * (k + 1) <= search->count; k++) {
+    search->spare = spares[k % SPARES_TRIED];
+    search->placing = k == 0 ? halved : scattered;
     bsm_crew_run(density->crew, SHORT_CLIMB * cost, climb_splits, search);
     bsm_point *trial = &search->trials[highest_trial(search, search->count - 1)];
     climb_far(search, trial);

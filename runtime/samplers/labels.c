@@ -74,29 +74,37 @@ static double sum_of(bsm_int count, const double *values)
   return sum;
 }
 
-/* A row that summed to 1, as the weights do, still does. */
-static void interpolate_slice(double *values, const bsm_shape *shape, bsm_int axis, bsm_int label,
-                              double share)
+/* A row that sums to 1, as the weights do, goes on doing so. */
+static void place_slice(double *values, const bsm_shape *shape, bsm_int axis, bsm_placing placing)
 {
   const bsm_int inner = stride_of(shape, axis), extent = shape->axes[axis].extent;
+  const bsm_int way = (placing.label - placing.host) * inner;
   for (double *row = values; row < values + shape->count; row += inner * extent) {
-    const bool simplex = inner == 1 && fabs(sum_of(extent, row) - 1) < 1e-9;
-    for (bsm_int e = label * inner; e < (label + 1) * inner; e++)
-      row[e] = (1 - share) * row[e - inner] + share * row[e + inner];
-    const double total = simplex ? sum_of(extent, row) : 1;
-    for (bsm_int k = 0; simplex && k < extent; k++)
-      row[k] /= total;
+    if (inner > 1 || !(fabs(sum_of(extent, row) - 1) < 1e-9)) {
+      for (bsm_int e = placing.label * inner; e < (placing.label + 1) * inner; e++)
+        row[e] = (1 - placing.distance) * row[e - way] + placing.distance * row[e + way];
+    } else if (placing.weight > 0) {
+      row[placing.label] = placing.weight * row[placing.host];
+      row[placing.host] -= row[placing.label];
+      const double total = sum_of(extent, row);
+      for (bsm_int k = 0; k < extent; k++)
+        row[k] /= total;
+    }
   }
 }
 
-void bsm_labels_interpolate(const bsm_crew *crew, const bsm_mixture *mixture, bsm_chain *chain,
-                            bsm_int label, double share)
+void bsm_labels_place(const bsm_crew *crew, const bsm_mixture *mixture, bsm_chain *chain,
+                      bsm_placing placing)
 {
+  const bool random = placing.distance == 0;
   for (const bsm_int *pair = mixture->axes; pair < mixture->axes + 2 * mixture->axis_count;
-       pair += 2)
+       pair += 2) {
+    if (random)
+      placing.distance = bsm_rng_uniform(&chain->rng);
     if (crew->model->variables[pair[0]].role == BSM_UNKNOWN && !bsm_is_discrete(crew, pair[0]))
-      interpolate_slice(bsm_chain_values(crew, chain, pair[0]), &crew->instance->shapes[pair[0]],
-                        pair[1], label, share);
+      place_slice(bsm_chain_values(crew, chain, pair[0]), &crew->instance->shapes[pair[0]], pair[1],
+                  placing);
+  }
 }
 
 typedef struct {

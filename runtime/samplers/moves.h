@@ -57,9 +57,14 @@ void bsm_labels_exchange(const bsm_crew *crew, const bsm_mixture *mixture, bsm_c
 /* The same, but for the labels themselves. */
 void bsm_labels_exchange_components(const bsm_crew *crew, const bsm_mixture *mixture,
                                     bsm_chain *chain, bsm_int a, bsm_int b);
-/* Puts a component between its two neighbours, with this share of the later one. */
-void bsm_labels_interpolate(const bsm_crew *crew, const bsm_mixture *mixture, bsm_chain *chain,
-                            bsm_int label, double share);
+/* Puts a component between its two neighbours, of which the host is one. */
+typedef struct {
+  bsm_int label, host;
+  double distance; /* its share of the way to the other; or 0, for a random one in each variable */
+  double weight;   /* the share that it takes of the host's; or 0, to keep its own */
+} bsm_placing;
+void bsm_labels_place(const bsm_crew *crew, const bsm_mixture *mixture, bsm_chain *chain,
+                      bsm_placing placing);
 bsm_move *bsm_labels_new(const bsm_crew *crew, const bsm_mixture *mixture);
 
 /* Jumps from one mode to the matching point of another. */
