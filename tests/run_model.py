@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Compiles one model of tests/models, and holds it to the expectations in its comments.
 
-Each comment that starts with `#:` is a step, taken in order in an empty folder:
+Each comment that starts with `#:` is a step, taken in order in a folder that holds only the
+model and any JSON file of the same name:
 
   #: table d.csv x,y 1,2 3,4    writes a file, with a line for each word
   #: sample d.csv --set k=2     runs the executable, seeded; it must succeed
   #: mean mu[1] 0.25            that run's mean, to within its Monte Carlo error
+  #: mean mu[1] 0.25 0.003      the same, for a figure with a standard error of its own
   #: sd mu[1] 1.5               its standard deviation, likewise
   #: figure mode/mu 0.2 1e-6    any number in its JSON, and a tolerance
   #: refuse d.csv               runs the executable; it must end with status 1
@@ -95,9 +97,10 @@ class Trial:
             raise Failure("the output lacks that")
 
     def step_mean(self, text: str) -> None:
-        name, wanted = text.split()
+        name, wanted, *own_error = text.split()
         summary = self.summary(name)
-        compare(summary["mean"], float(wanted), STANDARD_ERRORS * (summary["mcse"] or 0))
+        error = math.hypot(summary["mcse"] or 0, *map(float, own_error))
+        compare(summary["mean"], float(wanted), STANDARD_ERRORS * error)
 
     def step_sd(self, text: str) -> None:
         """The error of an sd is at most sd sqrt(2 / ESS) for a kurtosis up to an exponential's."""
@@ -127,6 +130,8 @@ def run(bsmc: Path, model: Path) -> int:
         sys.exit(f"{model} expects nothing")
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(model, Path(folder) / "model.bsm")
+        if model.with_suffix(".json").exists():
+            shutil.copy(model.with_suffix(".json"), folder)
         trial = Trial(bsmc, Path(folder))
         for number, step in steps:
             verb, _, text = step.partition(" ")

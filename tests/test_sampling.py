@@ -43,6 +43,7 @@ MODELS = {
 DATA = {
     "few.json": {"y": [2.1, 3.4, None, 9.5, 1.7]},
     "many.json": {"y": [k % 7 for k in range(300)]},
+    "large.json": {"y": [k / 5000 for k in range(5000)]},
     "games.json": {"wins": [8] * 20, "games": [10] * 20},
 }
 
@@ -166,6 +167,12 @@ class Sampling(unittest.TestCase):
         seed = self.result("robust many.json --keep mu,residual --threads 1 -o one")["seed"]
         self.call(f"robust many.json --keep mu,residual --threads 3 --seed {seed} -o three")
         self.assert_same_runs("one", "three")
+
+    def test_threads_do_not_change_a_lone_chain(self) -> None:
+        line = "robust large.json --keep mu --chains 1 --draws 500 --seed 1"
+        self.call(f"{line} --threads 1 -o one")
+        self.call(f"{line} --threads 4 -o four")
+        self.assert_same_runs("one", "four")
 
     def test_summary_repeats_the_run(self) -> None:
         for line in ["robust many.json", "closed games.json --json", "closed games.json"]:

@@ -128,6 +128,18 @@ static double impossible(bsm_int size, const double *x, double *gradient)
 /* ---- Running ---- */
 
 typedef struct {
+  bsm_int count, limit;
+  volatile sig_atomic_t interrupt;
+} Calls;
+
+/* A toy's density has no argument to carry them. */
+static Calls *toy_calls(void)
+{
+  static Calls calls;
+  return &calls;
+}
+
+typedef struct {
   bsm_instance *instance;
   bsm_sampler *sampler;
   bsm_error error;
@@ -280,6 +292,29 @@ START_TEST(draws_the_same_on_threads_and_after_loading)
 }
 END_TEST
 
+static double interrupting(bsm_int size, const double *x, double *gradient)
+{
+  if (++toy_calls()->count == toy_calls()->limit)
+    toy_calls()->interrupt = 1;
+  return skewed(size, x, gradient);
+}
+
+START_TEST(stops_warming_up_at_an_interrupt)
+{
+  static const bsm_int sizes[] = {10, 100};
+  const bsm_sampler_settings settings = {
+      .chains = CHAINS, .seed = 7, .warmup = -1, .ess = 4000, .interrupt = &toy_calls()->interrupt};
+  for (bsm_int limit = 1; limit < 1000; limit *= 3) {
+    *toy_calls() = (Calls){.limit = limit};
+    Run run = {.instance = toy_load((toy){sizes[_i], interrupting, 1})};
+    run.sampler = bsm_sampler_create(run.instance, &settings, &run.error);
+    ck_assert_int_eq(bsm_sampler_warm_up(run.sampler, &run.error), BSM_GO_ON);
+    ck_assert_int_eq(toy_calls()->count, limit);
+    finish(&run);
+  }
+}
+END_TEST
+
 START_TEST(takes_many_coordinates_by_trajectories)
 {
   Run run;
@@ -370,6 +405,7 @@ Suite *test_suite(void)
   tcase_add_loop_test(tests, weighs_distant_modes, 0, METHODS);
   tcase_add_loop_test(tests, stays_within_a_wall, 0, METHODS);
   tcase_add_loop_test(tests, draws_the_same_on_threads_and_after_loading, 0, METHODS);
+  tcase_add_loop_test(tests, stops_warming_up_at_an_interrupt, 0, 2);
   tcase_add_test(tests, takes_many_coordinates_by_trajectories);
   tcase_add_test(tests, proposes_across_a_funnel);
   tcase_add_test(tests, gives_a_rare_region_its_mass);
