@@ -5,6 +5,7 @@ compiler_include = include_directories('.', '../grammar')
 
 subdir('base')
 subdir('syntax')
+subdir('import')
 subdir('algebra')
 subdir('library')
 subdir('model')

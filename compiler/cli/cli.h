@@ -30,6 +30,7 @@ int run_source(const Source *source, const char *backend, char **arguments);
 /* The commands, which main.c lists. argv[0] is the command's own name. */
 int compile_command(int argc, char **argv);
 int run_command(int argc, char **argv);
+int import_command(int argc, char **argv);
 int summary_command(int argc, char **argv);
 int query_command(int argc, char **argv);
 int estimate_command(int argc, char **argv);

@@ -14,6 +14,7 @@ typedef struct {
 
 static const Command COMMANDS[] = {
     {"run", run_command, "MODEL [DATA...] [OPTIONS]", "Compile and run in one step"},
+    {"import", import_command, "MODEL.bug [DATA...] [-o FILE]", "Translate a BUGS or JAGS model"},
     {"summary", summary_command, "RUN [--json]", "Print a saved run's summary"},
     {"query", query_command, "RUN 'EXPR' [--json]", "Summarise an expression, such as theta > 0.7"},
     {"estimate", estimate_command, "RUN theta --loss 'EXPR'",

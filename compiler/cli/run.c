@@ -47,6 +47,8 @@ static int read_request(int argc, char **argv, Request *request)
 static void add_source(Text *key, const Source *source)
 {
   text_add(key, "%s\n%zu\n%s", basename(source->path), strlen(source->text), source->text);
+  each (line, source->lines)
+    text_add(key, " %d", *line);
 }
 
 /* A model as one back end or the other has compiled it. */
@@ -111,7 +113,10 @@ static int run_here(const Compiled *compiled, char **arguments)
   const bsm_model *model;
   const JitStore store = {cache_read, cache_write, compiled->entry};
   Jit *jit = compiled->jit->open(compiled->bitcode, store, &model);
-  const int status = bsm_main(model, (int)arrlen(arguments) - 1, arguments);
+  int count = 0;
+  while (arguments[count])
+    count++;
+  const int status = bsm_main(model, count, arguments);
   compiled->jit->close(jit);
   return status;
 }
@@ -150,6 +155,6 @@ int run_command(int argc, char **argv)
   const int status = read_request(argc, argv, &request);
   if (status != STATUS_OK)
     return status;
-  const Source *source = translate_load(request.path);
+  const Source *source = translate_load_any(request.path, request.arguments);
   return source ? run_source(source, request.backend, request.arguments) : STATUS_FAULT;
 }

@@ -8,6 +8,9 @@
 /* Both print what is wrong on standard error, and give NULL after an error. */
 const Source *translate_load(const char *path);
 Model *translate_check(const Source *source, bool *warned);
+/* As translate_load, but a BUGS model is imported with the data that `arguments` name. They are
+ * those of the model's executable, and end at a NULL; --report is taken out of them. */
+const Source *translate_load_any(const char *path, char **arguments);
 
 const char *translate_explain(const Model *model);
 Kernels *translate_kernels(const Model *model);

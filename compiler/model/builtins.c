@@ -1,7 +1,7 @@
 /* The functions that the compiler itself provides: primitives, reductions, questions and draws. */
 #include <string.h>
 
-#include "model/reader.h"
+#include "model/law.h"
 
 bool builtin_check_count(Reader *r, const Node *call, int least, int most)
 {
@@ -204,6 +204,8 @@ static const Builtin builtins[] = {
     {"missing", .special = missing},
     {"is_whole", .special = is_whole},
     {"known", .special = known},
+    {"log_density", .special = law_evaluate},
+    {"log_cdf", .special = law_evaluate},
     {"matmul", .special = matrix_product},
     {"transpose", .special = matrix_transpose},
     {"diag", .special = matrix_diagonal},

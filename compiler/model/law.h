@@ -41,6 +41,9 @@ Expr *law_scalar(Reader *r, const Law *law, const char *name, Value x);
 /* The `require` lines that mention the value, or the others. */
 void law_conditions(Reader *r, const Law *law, bool on_value, Condition **conditions);
 
+/* probability.c: the functions log_density(D(...), x) and log_cdf(D(...), x). */
+Value law_evaluate(Reader *r, const Node *call);
+
 /* tails.c. Each gives NULL if the distribution has no CDF. */
 Expr *tail_below(Reader *r, const Law *law, Expr *x);      /* log P(X <= x) */
 Expr *tail_above(Reader *r, const Law *law, Expr *x);      /* log P(X > x) */

@@ -20,6 +20,7 @@ typedef struct {
 } Search;
 
 static void walk(Search *s, const Node *node);
+static void walk_law(Search *s, const Node *law);
 
 static void hint_at_nearest(const bsm_suggestion *nearest, Diagnostics *diag)
 {
@@ -175,10 +176,12 @@ static void walk_call(Search *s, const Node *call)
     unknown_function(s, call);
   }
   const bool outer = s->shape_only;
+  const bool takes_law = !function && call->parts && call->parts[0]->kind == NODE_CALL &&
+                         (!strcmp(call->name, "log_density") || !strcmp(call->name, "log_cdf"));
   each (argument, call->parts) {
     s->shape_only = outer || (!function && argument == call->parts &&
                               (*argument)->kind == NODE_NAME && !strcmp(call->name, "size"));
-    walk(s, *argument);
+    (takes_law && argument == call->parts ? walk_law : walk)(s, *argument);
   }
   s->shape_only = outer;
 }

@@ -47,7 +47,8 @@ static const Model *read_model(bsm_context *context, const bsm_saved *saved)
   for (bsm_int k = 0; k < saved->record.include_count; k++)
     arrput(includes, ((Include){saved->record.includes[k].name, saved->record.includes[k].text}));
   const Model *model =
-      source ? model_read(NEW(Source, source->path, source->text, true, includes), &diag) : NULL;
+      source ? model_read(NEW(Source, source->path, source->text, true, includes, NULL), &diag)
+             : NULL;
   if (!model)
     bsm_fail(context, "%s%s: the model in this run cannot be read", diag_render(&diag),
              saved->folder);

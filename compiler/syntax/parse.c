@@ -79,7 +79,7 @@ void parser_unexpected(Parser *parser, const char *const *expected, int count)
     diag_hint(diag, "a product needs '*', as in '2 * x'");
 }
 
-static bool check_depth(const Node *node, Diagnostics *diag)
+bool parse_check_depth(const Node *node, Diagnostics *diag)
 {
   if (node->depth <= DEPTH_LIMIT)
     return true;
@@ -90,6 +90,16 @@ static bool check_depth(const Node *node, Diagnostics *diag)
   diag_error(diag, deepest->span, "this is nested more than %d operations deep", DEPTH_LIMIT);
   diag_hint(diag, "name its parts, or write a long sum as 'sum(... for k in 1..K)'");
   return false;
+}
+
+static void cite_original(Token *token)
+{
+  const int *lines = token->span.source->lines;
+  if (token->span.line > arrlen(lines))
+    return;
+  token->span.line = lines[token->span.line - 1];
+  if (token->leaf)
+    token->leaf->span.line = token->span.line;
 }
 
 static const Node *parse(const Source *source, int goal, Diagnostics *diag)
@@ -103,8 +113,10 @@ static const Node *parse(const Source *source, int goal, Diagnostics *diag)
   each (token, tokens)
     if (goal == TOKEN_STATEMENTS || token->kind != TOKEN_END)
       arrput(parser.tokens, *token);
+  each (token, source->lines ? parser.tokens : NULL)
+    cite_original(token);
   (void)bsm_yyparse(&parser);
-  return diag->errors == errors && check_depth(parser.result, diag) ? parser.result : NULL;
+  return diag->errors == errors && parse_check_depth(parser.result, diag) ? parser.result : NULL;
 }
 
 const Node *parse_statements(const Source *source, Diagnostics *diag)

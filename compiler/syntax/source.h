@@ -15,6 +15,8 @@ typedef struct {
   /* A model from a saved run reads no file: each `include` takes the next of these in turn. */
   bool sealed;
   const Include *includes;
+  /* Of a translation: for each of its lines, the line of the original that messages cite. */
+  const int *lines;
 } Source;
 
 typedef struct {

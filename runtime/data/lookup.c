@@ -10,13 +10,26 @@ static bool in_other_case(const bsm_loader *loader, const bsm_entry *entry, cons
          bsm_find_input(loader->model, entry->name) < 0;
 }
 
-static bsm_entry *find_named(bsm_loader *loader, const bsm_sheet *sheet, const char *name,
-                             bool exact)
+/* The ways in which an entry may answer to a name, best first. */
+typedef enum { EXACT, WITH_DOTS, WITHOUT_ENDING, IN_OTHER_CASE } likeness;
+
+static bool is_like(const bsm_loader *loader, const bsm_entry *entry, const char *name,
+                    likeness how)
+{
+  if (how == EXACT || how == IN_OTHER_CASE)
+    return how == EXACT ? strcmp(entry->name, name) == 0 : in_other_case(loader, entry, name);
+  return (strchr(entry->name, '.') != NULL) == (how == WITH_DOTS) &&
+         bsm_is_respelling(bsm_span_of(entry->name), name) &&
+         bsm_find_input(loader->model, entry->name) < 0;
+}
+
+static bsm_entry *find_like(bsm_loader *loader, const bsm_sheet *sheet, const char *name,
+                            likeness how)
 {
   bsm_entry *found = NULL;
   for (size_t i = 0; i < sheet->count; i++) {
     bsm_entry *entry = sheet->entries[i];
-    if (exact ? strcmp(entry->name, name) != 0 : !in_other_case(loader, entry, name))
+    if (!is_like(loader, entry, name, how))
       continue;
     if (found && !found->problem)
       found->problem = bsm_format(loader->context,
@@ -29,10 +42,18 @@ static bsm_entry *find_named(bsm_loader *loader, const bsm_sheet *sheet, const c
   return found;
 }
 
+static bsm_entry *find_named(bsm_loader *loader, const bsm_sheet *sheet, const char *name,
+                             likeness worst)
+{
+  bsm_entry *entry = NULL;
+  for (likeness how = EXACT; how <= worst && !entry; how++)
+    entry = find_like(loader, sheet, name, how);
+  return entry;
+}
+
 static bsm_entry *find_header(bsm_loader *loader, const bsm_sheet *sheet, const char *name)
 {
-  bsm_entry *entry = find_named(loader, sheet, name, true);
-  return entry ? entry : find_named(loader, sheet, name, false);
+  return find_named(loader, sheet, name, IN_OTHER_CASE);
 }
 
 /* A column that one input reads as labels and another as numbers was read as text. */
@@ -129,7 +150,7 @@ static bsm_entry *search(bsm_loader *loader, const bsm_sheet *sheet, bsm_int num
   if (loader->bindings[number].headers.count > 0 && sheet != loader->fallback)
     return find_listed(loader, sheet, number);
   if (input->kind == BSM_DIMENSION)
-    return find_named(loader, sheet, input->name, true);
+    return find_named(loader, sheet, input->name, WITHOUT_ENDING);
   bsm_entry *entry = find_header(loader, sheet, input->name);
   return !entry && input->rank == 2 && sheet->is_table ? find_spread(loader, sheet, input) : entry;
 }

@@ -22,7 +22,6 @@ typedef struct {
   const char *at; /* just after the token */
   Token token;
   int depth;
-  bool bare_list; /* the file is one list, as WinBUGS has it */
 } Parser;
 
 /* ---- Tokens ---- */
@@ -331,7 +330,7 @@ static void read_dimensions(Parser *p, bsm_entry *entry, bool has_data_tag)
   if (count != (double)entry->count)
     bsm_entry_fault(p->context, entry, -1, "its dimensions do not match its number of values");
   const bool from_r = start + strcspn(start, "L:") < p->token.text.start;
-  if (p->bare_list && !has_data_tag && !from_r && dim.count > 1)
+  if (p->sheet->is_list && !has_data_tag && !from_r && dim.count > 1)
     bsm_entry_fault(
         p->context, entry, -1,
         "it could be filled by rows, as in WinBUGS, or by columns, as in R; write "
@@ -341,7 +340,7 @@ static void read_dimensions(Parser *p, bsm_entry *entry, bool has_data_tag)
   entry->rank = (int)dim.count;
   for (int axis = 0; axis < entry->rank; axis++)
     entry->extents[axis] = (bsm_int)dim.values[axis];
-  if (!(p->bare_list && has_data_tag))
+  if (!(p->sheet->is_list && has_data_tag))
     transpose(p, entry);
 }
 
@@ -454,8 +453,8 @@ void bsm_read_r(bsm_context *context, bsm_sheet *sheet, bsm_span text, const bsm
   Parser p = {context, sheet, wants, text, .at = text.start};
   advance(&p);
   while (p.token.kind != END) {
-    p.bare_list = at_list(&p);
-    if (p.bare_list) {
+    sheet->is_list = at_list(&p);
+    if (sheet->is_list) {
       read_list(&p);
     } else if (at_assignment(&p, true)) {
       const bsm_span name = p.token.text;

@@ -71,6 +71,7 @@ struct bsm_sheet {
   const char *name;  /* of the file; or of the option or default, if `is_value` */
   bool is_value;     /* it holds one entry, and is no file */
   bool is_table;     /* its entries are columns */
+  bool is_list;      /* it is one list(...), as WinBUGS has it */
   bool has_row_keys; /* keys, where no label set runs, identify rows: they are not mere names */
   const bsm_mapping *mapping;
   bsm_int threads; /* that may read it, as in bsm_sources */
@@ -87,6 +88,9 @@ struct bsm_sheet {
 bsm_reading bsm_wanted(const bsm_wants *wants, bsm_span name, bool is_column);
 /* Whether it is wanted, and only by inputs that need just a share of it. */
 bool bsm_wanted_in_part(const bsm_wants *wants, bsm_span name, bool is_column);
+/* Whether `name` is how .bsm must write a name of R: with `_` for each dot, and perhaps more `_` at
+ * the end. */
+bool bsm_is_respelling(bsm_span original, const char *name);
 /* k if `header` is name[k] or name.k, and otherwise 0. */
 bsm_int bsm_spread_place(bsm_span header, const char *name);
 

@@ -19,8 +19,18 @@ bsm_int bsm_spread_place(bsm_span header, const char *name)
   return place;
 }
 
+bool bsm_is_respelling(bsm_span original, const char *name)
+{
+  for (const char *p = original.start; p < original.end; p++, name++)
+    if (!*name || *name != (*p == '.' ? '_' : *p))
+      return false;
+  return !name[strspn(name, "_")];
+}
+
 static bool answers(const bsm_want *want, bsm_span name, bool is_column)
 {
+  if (bsm_is_respelling(name, want->name))
+    return true;
   if (!is_column || want->exact)
     return bsm_span_is(name, want->name);
   return bsm_same_but_case(name.start, bsm_span_length(name), want->name) ||

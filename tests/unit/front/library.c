@@ -106,6 +106,14 @@ static Truth von_mises(double x, double mean)
   X("InverseGamma(3, 4)", reciprocal(R(gamma, 1 / x, 3, 0.25), x), 1e-3, 2, 1e30)                  \
   X("Pareto(3, 2)", GSL(pareto, x, 3, 2), 2.001, 3, 1e30)                                          \
   X("ChiSquared(3)", R(chisq, x, 3), 1e-30, 2, 2000)                                               \
+  X("F(3, 7.5)", R(f, x, 3, 7.5), 1e-30, 2, 1e30)                                                  \
+  X("ScaledGamma(2, 3)", stretched(R(f, 4 * x, 3, 1), 0.25), 1e-30, 2, 1e30)                       \
+  X("GeneralizedGamma(1, 0.25, 1.5)", R(weibull, x, 1.5, 4), 1e-30, 3, 900)                        \
+  X("GeneralizedGamma(2.5, 4, 1)", R(gamma, x, 2.5, 0.25), 1e-30, 0.7, 900)                        \
+  X("NoncentralChiSquared(1.5, 4)", R(nchisq, x, 1.5, 4), 1e-3, 3, 30)                             \
+  X("NoncentralT(3, 1.5, 2)", stretched(R(nt, x / 2, 3, 1.5), 2), -1, 0, 9)                        \
+  X("Hypergeometric(7, 4, 6, 1)", R(hyper, x, 7, 4, 6), 2, 4, 6)                                   \
+  X("Hypergeometric(3, 2, 3, 2)", TABLE(x, 1, 3 * 2, 6 * 4, 8), 1, 2, 3)                           \
   X("Beta(2.5, 40)", R(beta, x, 2.5, 40), 1e-200, 0.1, 0.999999999)                                \
   X("Uniform(-1, 3)", R(unif, x, -1, 3), -1, 0.3, 3)                                               \
   X("VonMises(0, 3)", von_mises(x, 0), -3.1, 0.3, 3.1)                                             \
@@ -163,6 +171,8 @@ START_TEST(scalar_matches_the_oracle)
     Environment *environment = bind_values(model, at, NULL);
     const Truth truth = truth_of(call, scalars[_i].at[k]);
     assert_near(density_of_model(environment, model, true), truth.density, 1e-10, what);
+    if (strstr(call, "Noncentral")) /* these have no CDF */
+      continue;
     assert_near(evaluate(environment, branch->log_cdf), truth.below, 1e-7, what);
     assert_near(evaluate(environment, branch->log_ccdf), truth.above, 1e-7, what);
   }
