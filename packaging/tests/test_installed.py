@@ -29,7 +29,8 @@ class Installed(unittest.TestCase):
     prefix: Path
     examples: Path
     bsmc: Path
-    archived: list[str]
+    tracked: set[str]
+    archived: set[str]
     control: str
 
     @classmethod
@@ -40,6 +41,7 @@ class Installed(unittest.TestCase):
         os.environ["XDG_CACHE_HOME"] = str(cls.top / "cache")
         clone = cls.top / "the clone's folder"
         run("git", "clone", CHECKOUT.as_uri(), clone)
+        cls.tracked = set(run("git", "ls-files", cwd=clone).splitlines())
 
         run("./dev", "package", cwd=clone)
         build = clone / "build-package"
@@ -49,7 +51,7 @@ class Installed(unittest.TestCase):
 
         run("meson", "dist", "--no-tests", cwd=build)
         with tarfile.open(next(build.glob("meson-dist/*.tar.xz"))) as archive:
-            cls.archived = [name.partition("/")[2] for name in archive.getnames()]
+            cls.archived = {name.partition("/")[2] for name in archive.getnames()}
 
         run("meson", "configure", f"--prefix={cls.top / 'first'}", cwd=build)
         run("meson", "install", cwd=build)
@@ -142,8 +144,7 @@ class Installed(unittest.TestCase):
         self.assertRegex(notices, "(?s)Permission is hereby granted.*YAJL")
         self.assertRegex(self.control, "Depends: .*libutf8proc")
         self.assertNotRegex(self.control, "Depends: .*llvm")
-        tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", cwd=CHECKOUT).splitlines()
-        self.assertLessEqual(set(tracked), set(self.archived))
+        self.assertEqual(self.tracked - self.archived, set())
 
 
 if __name__ == "__main__":
