@@ -121,7 +121,7 @@ bool bsm_number_parse(const char *text, double *value)
 size_t bsm_number_print(double value, char text[BSM_NUMBER_SIZE])
 {
   text[0] = '-';
-  char *end = write_size(std::fabs(value), text + (std::signbit(value) & !std::isnan(value)));
+  char *end = write_size(std::fabs(value), text + (std::signbit(value) && !std::isnan(value)));
   *end = '\0';
   return size_t(end - text);
 }
