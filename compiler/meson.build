@@ -18,6 +18,7 @@ subdir('emit')
 subdir('runs')
 subdir('report')
 subdir('answers')
+subdir('export')
 
 compiler = static_library('bsmc', compiler_sources,
   include_directories: compiler_include, dependencies: compiler_libraries)

@@ -23,3 +23,4 @@ test('command', python, args: [files('test_command.py'), bsmc], suite: 'models',
 test('sampling', python, args: [files('test_sampling.py'), bsmc], suite: 'models', timeout: 300)
 test('report', python, args: [files('test_report.py'), bsmc, 'Reports'], suite: 'models',
   timeout: 600)
+test('answers', python, args: [files('test_answers.py'), bsmc], suite: 'models', timeout: 300)

@@ -161,8 +161,11 @@ static Axis *read_subjects(Search *search, const char *text)
 static bool share_out(Search *search, Part part)
 {
   Expr **refs = refs_in(part.value, search->guess);
-  if (arrlen(refs) != 1 || ref_is_bound_in(part.value, refs[0]) || refs[0]->varies)
+  if (arrlen(refs) != 1 || ref_is_bound_in(part.value, refs[0]))
     return false;
+  each (at, refs[0]->args)
+    if ((*at)->varies)
+      return false;
   const ptrdiff_t width = arrlen(part.places.indices);
   for (int64_t k = 0; k < part.places.count; k++) {
     places_visit(search->run, part.places, k);
@@ -194,8 +197,7 @@ static void split(Search *search, Expr *weight, Expr *e, Scope scope)
   if (e->op == OP_ADD) {
     each (term, e->args)
       split(search, weight, *term, scope);
-  } else if (e->op == OP_SUM && !expr_index(e->index)->varies &&
-             !expr_mentions(index_count(e->index), search->guess)) {
+  } else if (e->op == OP_SUM && !expr_index(e->index)->varies) {
     Index *own = index_unique(e->index);
     split(search, weight, expr_substitute(e->args[0], e->index, expr_index(own)),
           scope_with_index(scope, own));
@@ -244,7 +246,7 @@ static void add_losses(int64_t place, const double *losses, void *context)
 static double mean_of(Search *search, const Part *parts)
 {
   Total total = {.draws = search->run->draws};
-  environment_freeze(search->run->environment);
+  environment_freeze_state(search->run->environment);
   each (part, parts)
     strips_each(search->strips, part->value, part->places, add_losses, &total);
   double sum = 0;
@@ -300,6 +302,13 @@ static double scale_of(const Search *search, ptrdiff_t k)
   return spread > 0 ? spread : fmax(fabs(search->decision.guess[k]), 1);
 }
 
+static void require_finite(const Search *search)
+{
+  if (!isfinite(search->decision.expected_loss))
+    bsm_fail(search->run->context,
+             "loss: it is infinite or not a number in some draws, for every guess that was tried");
+}
+
 static void sweep(Search *search)
 {
   const double precision = arrlen(search->coordinates) > LARGEST_SIMPLEX ? 1e-4 : 1e-9;
@@ -310,11 +319,13 @@ static void sweep(Search *search)
     *x = search->values[k] = minimise_curve(loss_along, search, search->coordinates[k].marks, start,
                                             precision * scale_of(search, k))
                                  .x;
-    if (isinf(*x))
-      bsm_fail(search->run->context,
-               "loss: no guess is best, as the expected loss falls for ever while the guess for %s "
-               "goes %s. Is it a gain, which needs a minus?",
-               search->decision.names[k], *x < 0 ? "down" : "up");
+    if (!isinf(*x))
+      continue;
+    require_finite(search);
+    bsm_fail(search->run->context,
+             "loss: no guess is best, as the expected loss falls for ever while the guess for %s "
+             "goes %s. Is it a gain, which needs a minus?",
+             search->decision.names[k], *x < 0 ? "down" : "up");
   }
 }
 
@@ -363,16 +374,14 @@ static void check_level(Search *search)
 Decision decide(Opened *run, const char *subjects, const char *loss)
 {
   Search search = {run, .strips = strips_new(run, run->draws)};
-  search.guess = variable_new("guess", STORE_DATA, TYPE_REAL, read_subjects(&search, subjects));
+  search.guess = variable_new("guess", STORE_STATE, TYPE_REAL, read_subjects(&search, subjects));
   search.values = environment_bind(run->environment, search.guess, NULL)->values;
   search.decision.is_vector = search.guess->axes != NULL;
   arrsetlen(search.decision.guess, arrlenu(search.coordinates));
   read_loss(&search, loss);
   choose_start(&search);
   improve(&search);
-  if (!isfinite(search.decision.expected_loss))
-    bsm_fail(run->context, "loss: it is infinite or not a number in some draws, for every guess "
-                           "that was tried");
+  require_finite(&search);
   check_level(&search);
   return search.decision;
 }

@@ -35,6 +35,7 @@ int summary_command(int argc, char **argv);
 int query_command(int argc, char **argv);
 int estimate_command(int argc, char **argv);
 int compare_command(int argc, char **argv);
+int export_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int plot_command(int argc, char **argv);
 

@@ -21,6 +21,7 @@ static const Command COMMANDS[] = {
      "Find the `guess` with the least expected loss"},
     {"compare", compare_command, "RUN RUN... [--prior 0.5,0.5]",
      "Bayes factors and leave-one-out scores"},
+    {"export", export_command, "RUN -o FILE", "Write the draws for R, ArviZ or a spreadsheet"},
     {"report", report_command, "RUN -o report.html", "Make a page of figures and tables"},
     {"plot", plot_command, "RUN KIND -o plot.svg", "Make one of that page's figures"},
 };
@@ -49,6 +50,9 @@ static const char *help(void)
            "  --mpi        For mpirun, which spreads the chains over its ranks\n"
            "  --shard      The same, but each rank holds only a share of the rows\n"
            "  --verbose    Show the C compiler's command; CC names that compiler\n"
+           "\nOptions for export:\n"
+           "  --format NAME      csv, long, cmdstan, coda or netcdf; else by FILE's extension\n"
+           "  --[no-]log-likelihood  Whether NetCDF has it; by default, if it is under 1 GB\n"
            "\nOptions for report and plot:\n"
            "  --show a,b[2]      The values to draw, instead of the first few\n"
            "  --truth NAME=VALUE A true value to mark; or the JSON file that `simulate` prints\n"

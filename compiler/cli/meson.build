@@ -1,6 +1,6 @@
 cli_sources = files('cache.c', 'cli.c', 'cluster.c', 'compile.c', 'main.c', 'report.c', 'run.c', 'summary.c',
   'toolchain.c', 'translate.c')
-cli_sources += files('compare.c', 'estimate.c', 'evidence.c', 'import.c', 'query.c')
+cli_sources += files('compare.c', 'estimate.c', 'evidence.c', 'export.c', 'import.c', 'query.c')
 
 # What bsmc builds models with: the headers, and the whole runtime prelinked into one object.
 support_folder = get_option('libdir') / 'bsmc'

@@ -171,7 +171,9 @@ const char *bsm_input_source(const bsm_instance *instance, bsm_int input);
 /* The inputs, in a form that loads back to the same instance. If `simulated` is not NULL, the
  * observed inputs take their values from it. A failed write shows in ferror(file). */
 void bsm_instance_write_json(const bsm_instance *instance, const State *simulated, FILE *file);
-/* The same as one table. False, before anything is written, if the inputs do not fit in one. */
+/* One cell of a table, which spreadsheets take for text. */
+void bsm_write_csv_text(const char *text, FILE *file);
+/* The inputs as one table. False, before anything is written, if the inputs do not fit in one. */
 bool bsm_instance_write_csv(const bsm_instance *instance, const State *simulated, FILE *file,
                             bsm_error *error);
 

@@ -52,17 +52,23 @@ static void begin_cell(Table *t)
 
 /* Quotes keep a label such as NA text, and a space before = + - or @ keeps a spreadsheet from
  * taking it for a formula. Reading drops both. */
-static void write_label(Table *t, const char *label)
+void bsm_write_csv_text(const char *text, FILE *file)
 {
   double number = 0;
-  begin_cell(t);
-  (void)fputs(strchr("=+-@", *label) && !bsm_number_parse(label, &number) ? "\" " : "\"", t->file);
-  for (; *label; label++) {
-    if (*label == '"')
-      (void)fputc('"', t->file);
-    (void)fputc(*label, t->file);
+  const bool formula = *text && strchr("=+-@\t\r", *text) && !bsm_number_parse(text, &number);
+  (void)fputs(formula ? "\" " : "\"", file);
+  for (; *text; text++) {
+    if (*text == '"')
+      (void)fputc('"', file);
+    (void)fputc(*text, file);
   }
-  (void)fputc('"', t->file);
+  (void)fputc('"', file);
+}
+
+static void write_label(Table *t, const char *label)
+{
+  begin_cell(t);
+  bsm_write_csv_text(label, t->file);
 }
 
 static void write_value(Table *t, const char *const *labels, double value)
