@@ -1,6 +1,7 @@
 /* Hash-consing of expressions and indices. */
 #include "algebra/graph.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -103,7 +104,7 @@ static void grow(Graph *graph)
 {
   Expr **old = graph->table;
   const size_t old_capacity = graph->capacity;
-  graph->capacity = old ? 2 * old_capacity : 4096;
+  graph->capacity = old_capacity ? 2 * old_capacity : 4096;
   graph->table = session_alloc(graph->capacity * sizeof(Expr *));
   for (size_t k = 0; k < old_capacity; k++)
     if (old[k])
@@ -112,6 +113,7 @@ static void grow(Graph *graph)
 
 static void add_free(Expr *e, Index *index)
 {
+  assert(index);
   int place = 0;
   while (place < arrlen(e->free) && e->free[place]->id < index->id)
     place++;

@@ -218,12 +218,16 @@ static Range compute(Expr *e)
 {
   if (e->op != OP_NUMBER && expr_is_condition(e))
     return (Range){0, 1, false, false, false};
+  if (e->op == OP_NUMBER)
+    return isnan(e->number) ? ANYTHING : point((End){e->number, false});
+  if (e->op == OP_INDEX || e->op == OP_PICK)
+    return of_index(e->index);
+  if (e->op == OP_REF)
+    return of_variable(e->variable);
+  if (!e->args)
+    return ANYTHING;
   Range r;
   switch (e->op) {
-  case OP_NUMBER: return isnan(e->number) ? ANYTHING : point((End){e->number, false});
-  case OP_INDEX:
-  case OP_PICK: return of_index(e->index);
-  case OP_REF: return of_variable(e->variable);
   case OP_ADD:
   case OP_MUL:
     r = range_of(e->args[0]);

@@ -1,4 +1,5 @@
 /* Draws from a conditional of a known family. */
+#include <assert.h>
 #include <math.h>
 
 #include "algebra/range.h"
@@ -59,6 +60,7 @@ static Expr *scalar_draw(Step **steps, const Conditional *c)
     Expr *parameter = steps_let(steps, family_parameter(c->family, k), c->parameters[k]);
     arrput(args, parameter);
   }
+  assert(args);
   const bool cut = c->lower || c->upper;
   const bool may_slope = c->family == FAMILY_NORMAL && !range_positive(c->parameters[1]);
   Expr *slopes = may_slope ? expr_equal(args[1], expr_number(0)) : NULL;

@@ -21,7 +21,7 @@ static Expr *for_reading(Expr *e, void *context)
       e->args && arrlast(e->args)->op == OP_REF ? arrlast(e->args)->variable : NULL;
   if (expr_is_call(e, FN_IS_NAN) && read && read->declaration && read->declaration->observed)
     return expr_number(0);
-  if (expr_is_call(e, FN_MAX) && e->args[0]->op == OP_NUMBER && read && read->type == TYPE_SIZE)
+  if (expr_is_call(e, FN_MAX) && read && read->type == TYPE_SIZE && e->args[0]->op == OP_NUMBER)
     return e->args[1];
   return e;
 }

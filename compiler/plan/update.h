@@ -45,7 +45,7 @@ bool conjugate_parameters(Step **steps, const Conditional *conditional, Variable
  * not Gaussian by itself. */
 Variable **gaussian_block(const Joint *joint, Variable *variable, Variable **candidates);
 /* Returns the runtime's handle. */
-Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **block);
+Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **variables);
 
 /* An array parameter with these axes, and then `extra` places from 0 unless that is 0. */
 Variable *array_parameter(const char *name, const Axis *axes, int extra);

@@ -1,6 +1,7 @@
 /* Splits factors on a finite unknown: f(z) is the sum over v of [z = v] f(v). */
 #include "rewrite/finite.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "algebra/normal.h"
@@ -211,6 +212,7 @@ static Scope chains_of(const Finite *chain, Index **time)
 {
   Scope outer = NULL;
   *time = arrlast(chain->elements.ref->args)->index;
+  assert(*time);
   each (level, chain->elements.scope)
     if (level->index != *time)
       outer = scope_with_index(outer, level->index);
