@@ -2,6 +2,7 @@
  * else the operation alone. */
 #include "passes/names.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "algebra/print.h"
@@ -68,6 +69,7 @@ static bool is_outcome(const Expr *e)
 /* An outcome less its mean, or a variable less another or a number. */
 static const char *describe_gap(Expr *e)
 {
+  assert(e->args);
   each (term, e->args)
     if (is_outcome(*term) && e->varies && is_subtracted(e->args[term == e->args]))
       return "residual";

@@ -1,5 +1,6 @@
 /* oracle MODEL [DATA...] [NAME=VALUE...] [-OLEVEL | -jit] [--METHOD...]: holds one model's
  * generated code to the evaluator, and then samples it by each method. */
+#include <assert.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ static Request read_request(int argc, char **argv)
 /* Prints the run's JSON and its status, each followed by a form feed. */
 static void sample(const Specimen *specimen, const Request *request, const char *method)
 {
+  assert(request->files);
   const char *words[] = {"model",
                          request->files[0],
                          "--json",
