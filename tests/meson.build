@@ -24,3 +24,4 @@ test('sampling', python, args: [files('test_sampling.py'), bsmc], suite: 'models
 test('report', python, args: [files('test_report.py'), bsmc, 'Reports'], suite: 'models',
   timeout: 600)
 test('answers', python, args: [files('test_answers.py'), bsmc], suite: 'models', timeout: 300)
+test('hostile', python, args: [files('test_hostile.py'), bsmc], suite: 'models', timeout: 300)

@@ -20,6 +20,7 @@ from support import BSMC
 FIXTURE = Path(__file__).parent / "fixtures" / "run-version-1"
 
 MODELS = {
+    "apart": "u ~ Gamma(2, 1); factor -u; z ~ Gamma(2, 2)",
     "robust": """
         data y[n]
         mu ~ Normal(0, 5)
@@ -173,6 +174,12 @@ class Sampling(unittest.TestCase):
         self.call(f"{line} --threads 1 -o one")
         self.call(f"{line} --threads 4 -o four")
         self.assert_same_runs("one", "four")
+
+    def test_no_two_chains_share_a_stream(self) -> None:
+        self.call("apart --draws 50 --seed 1 -o run")
+        files = self.files("run")
+        numbers = b"".join(files[f"draws/{name}.npy"][-8 * 200:] for name in "uz")
+        self.assertEqual(len(set(memoryview(numbers).cast("d"))), 400)
 
     def test_summary_repeats_the_run(self) -> None:
         for line in ["robust many.json", "closed games.json --json", "closed games.json"]:

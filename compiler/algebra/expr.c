@@ -387,6 +387,7 @@ Variable **expr_variables(Expr *e)
   Variable **variables = NULL;
   for (int k = 0; k < hmlen(seen); k++)
     arrput(variables, seen[k].key);
+  hmfree(seen);
   return variables;
 }
 

@@ -109,6 +109,8 @@ static Expr *transform(Transform *t, Expr *e)
     same = same && changed == *arg;
     arrput(args, changed);
   }
+  if (same)
+    arrfree(args);
   result = t->change(same ? like : expr_remake(like, args), t->context);
   note(t->done, e, result);
   return result;

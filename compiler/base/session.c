@@ -15,9 +15,12 @@ typedef struct Block {
   _Alignas(ALIGNMENT) char bytes[];
 } Block;
 
-static _Thread_local struct {
+static _Thread_local struct Session {
   Block *block;
   struct Graph *graph;
+  void *spares[4 * 64]; /* lists of freed allocations, by size */
+  size_t limit;
+  const char *complaint;
 } session;
 
 void session_begin(void)
@@ -32,7 +35,7 @@ void session_end(void)
     free(session.block);
     session.block = previous;
   }
-  session.graph = NULL;
+  session = (struct Session){0};
 }
 
 struct Graph **session_graph(void)
@@ -45,12 +48,19 @@ size_t session_size(void)
   return session.block ? session.block->total : 0;
 }
 
+void session_limit(size_t size, const char *complaint)
+{
+  session.limit = size;
+  session.complaint = complaint;
+}
+
 static void add_block(size_t needed)
 {
   const size_t capacity = needed > BLOCK_SIZE ? needed : BLOCK_SIZE;
-  Block *block = calloc(1, sizeof *block + capacity);
+  const bool allowed = !session.limit || session_size() + capacity <= session.limit;
+  Block *block = allowed ? calloc(1, sizeof *block + capacity) : NULL;
   if (!block) {
-    (void)fputs("bsmc: out of memory\n", stderr);
+    (void)fprintf(stderr, "%s\n", allowed ? "bsmc: out of memory" : session.complaint);
     exit(1);
   }
   block->previous = session.block;
@@ -71,15 +81,42 @@ void *session_alloc(size_t size)
   return start + ALIGNMENT;
 }
 
+static size_t size_of(const void *allocation)
+{
+  size_t size;
+  memcpy(&size, (const char *)allocation - ALIGNMENT, sizeof size);
+  return size;
+}
+
+/* Rounds a size up to 5, 6, 7 or 8 times a power of two, and gives the list for that size. */
+static void **spares_for(size_t *size)
+{
+  const size_t below = (*size > ALIGNMENT ? *size : ALIGNMENT) - 1;
+  const int shift = 61 - __builtin_clzll(below);
+  *size = ((below >> shift) + 1) << shift;
+  return &session.spares[4 * shift + (below >> shift) % 4];
+}
+
+/* What has been outgrown is not freed, since a copy of the old pointer may still be read. */
 void *session_realloc(void *old, size_t size)
 {
-  void *grown = session_alloc(size);
-  if (old) {
-    size_t old_size;
-    memcpy(&old_size, (char *)old - ALIGNMENT, sizeof old_size);
-    memcpy(grown, old, old_size < size ? old_size : size);
+  void **spares = spares_for(&size), *grown = *spares;
+  if (grown) {
+    *spares = *(void **)grown;
+    memset(grown, 0, size);
+  } else {
+    grown = session_alloc(size);
   }
-  return grown;
+  return old ? memcpy(grown, old, size_of(old) < size ? size_of(old) : size) : grown;
+}
+
+void session_free(void *old)
+{
+  if (!old)
+    return;
+  void **spares = spares_for(&(size_t){size_of(old)});
+  *(void **)old = *spares;
+  *spares = old;
 }
 
 void *session_copy(const void *bytes, size_t size)

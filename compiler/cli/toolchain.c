@@ -87,10 +87,15 @@ typedef struct {
   BuildOptions options;
 } Build;
 
+/* A C compiler would take minutes to optimise more than this. */
+enum { LONGEST_OPTIMISED = 2000000 };
+
 static const char **command_for(const Build *build, const Variant *variant)
 {
   const char **words = compiler_words(build->options.mpi);
   add_words(words, EMIT_C_FLAGS, BUILD_FLAGS, build->options.shared ? "-fPIC" : "-fno-pie");
+  if (strlen(build->c_text) > LONGEST_OPTIMISED)
+    arrput(words, "-O0");
   for (const char *const *flag = variant->flags; *flag; flag++)
     arrput(words, *flag);
   add_words(words, "-I", build->support);

@@ -28,9 +28,19 @@ Model *translate_check(const Source *source, bool *warned)
   return model;
 }
 
+/* The reader has limits of its own. This one serves every later stage. */
+static Frame *limited_frame(const Model *model)
+{
+  session_limit((size_t)4 << 30,
+                format("%s: error: this model is too large to compile in 4 GiB of memory\n"
+                       "hint: write statements that repeat as one, with `for`",
+                       model->source->path));
+  return frame_new(model);
+}
+
 const char *translate_explain(const Model *model)
 {
-  return plan_explain(plan_model(frame_new(model)));
+  return plan_explain(plan_model(limited_frame(model)));
 }
 
 static const char *heading(const Model *model, const Plan *plan)
@@ -52,7 +62,7 @@ static Kernels *kernels_of(const Frame *frame, Plain *plain, const Plan *plan)
 
 Kernels *translate_planned(const Model *model, const Plan **plan)
 {
-  Frame *frame = frame_new(model);
+  Frame *frame = limited_frame(model);
   Plain *plain = plain_kernels(frame);
   *plan = plan_model(frame);
   return kernels_of(frame, plain, *plan);

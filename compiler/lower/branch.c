@@ -11,6 +11,8 @@ static void find_in_both(ExprCounts **certain, Expr *a, Expr *b)
   for (int k = 0; k < hmlen(first); k++)
     if (hmget(second, first[k].key))
       hmput(*certain, first[k].key, 1);
+  hmfree(first);
+  hmfree(second);
 }
 
 /* Selects within branches are searched only so deep, which keeps this from being exponential. */
@@ -38,6 +40,7 @@ Value *lower_root(Lowering *l, Expr *e)
   l->certain = NULL;
   find_certain(&l->certain, e);
   Value *value = lower_expr(l, e);
+  hmfree(l->certain);
   l->certain = outer;
   return value;
 }
@@ -64,6 +67,7 @@ static void lower_common_parts(Lowering *l, Expr *then, Expr *otherwise)
   l->certain = NULL;
   find_in_both(&l->certain, then, otherwise);
   lower_certain_parts(l, then);
+  hmfree(l->certain);
   l->certain = outer;
   lower_certain_parts(l, then);
   lower_certain_parts(l, otherwise);

@@ -171,7 +171,8 @@ static bool merge_copy(Inlining *inlining, const Code *code, const Code *rest, c
   }
   original->reads += copy->reads - 1;
   hmput(inlining->aliases, copy, value_local(original));
-  (void)hmdel(inlining->offered, original);
+  if (inlining->offered)
+    (void)hmdel(inlining->offered, original);
   return true;
 }
 
@@ -232,7 +233,7 @@ typedef struct {
 static void note_mention(Value *value, void *context)
 {
   Declarations **zeros = context;
-  if (value->local)
+  if (value->local && *zeros)
     (void)hmdel(*zeros, value->local);
 }
 

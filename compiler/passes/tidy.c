@@ -6,10 +6,12 @@
 
 static Step *reversed(Step *steps)
 {
-  Step *result = NULL;
-  while (arrlen(steps) > 0)
-    arrput(result, arrpop(steps));
-  return result;
+  for (ptrdiff_t k = 0, last = arrlen(steps) - 1; k < last; k++, last--) {
+    const Step step = steps[k];
+    steps[k] = steps[last];
+    steps[last] = step;
+  }
+  return steps;
 }
 
 typedef struct {
@@ -84,7 +86,8 @@ static void forget(Expr *ref, int use, void *context)
 {
   (void)use;
   Zeros **zeros = context;
-  (void)hmdel(*zeros, ref->variable);
+  if (*zeros)
+    (void)hmdel(*zeros, ref->variable);
 }
 
 static bool is_plain_zero(const Step *step)
@@ -127,6 +130,7 @@ Step *tidy_first_additions(const Step *steps)
   for (ptrdiff_t k = 0; k < arrlen(all); k++)
     if (!dropped[k])
       arrput(kept, all[k]);
+  arrfree(all);
   return kept;
 }
 
@@ -171,7 +175,9 @@ static Step *without_constants(Constants *c, const Step *steps)
     Step *head = NULL;
     arrput(head, *original);
     head->body = head->otherwise = NULL;
-    Step step = *steps_map(head, with_numbers, c);
+    Step *mapped = steps_map(head, with_numbers, c), step = *mapped;
+    arrfree(head);
+    arrfree(mapped);
     step.body = without_constants(c, original->body);
     step.otherwise = without_constants(c, original->otherwise);
     if (is_constant(c, &step))

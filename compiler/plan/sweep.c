@@ -190,22 +190,25 @@ static Update plan_update(const Joint *joint, Variable **waiting)
     return update;
   }
   Variable **candidates = NULL;
+  arrsetcap(candidates, arrlenu(waiting));
   each (variable, waiting)
     if (!override_of(joint, *variable))
       arrput(candidates, *variable);
   if (!(waiting[0]->type == TYPE_REAL ? plan_continuous(joint, &update, candidates)
                                       : plan_finite(joint, &update)))
     plan_inexact(joint, &update);
+  arrfree(candidates);
   return update;
 }
 
 Update *sweep_of(const Joint *joint)
 {
   Update *updates = NULL;
-  for (Variable **waiting = joint->unknowns; waiting;) {
+  for (Variable **waiting = joint->unknowns; arrlen(waiting) > 0;) {
     const Update update = plan_update(joint, waiting);
     arrput(updates, update);
     Variable **left = NULL;
+    arrsetcap(left, arrlenu(waiting));
     each (variable, waiting)
       if (!variables_have(update.variables, *variable))
         arrput(left, *variable);

@@ -25,6 +25,7 @@ static Joint without(const Joint *joint, const Variable *variable)
   Joint rest = *joint;
   rest.unknowns = NULL;
   rest.factors = NULL;
+  arrsetcap(rest.factors, arrlenu(joint->factors) + 8);
   each (unknown, joint->unknowns)
     if (*unknown != variable)
       arrput(rest.unknowns, *unknown);

@@ -22,6 +22,10 @@ static const char MODEL[] = "data x[n], y[n]\n"
                             "z ~ Categorical([1, 2])\n"
                             "y[i] ~ Normal(a[g[i]] + z * x[i], s) for i in 1..n\n";
 
+/* libFuzzer passes no context. */
+static bsm_job *chosen;
+static const Model *known; /* MODEL, for as long as the session lasts */
+
 typedef struct {
   const char *bytes; /* with a zero after them */
   size_t size;
@@ -40,9 +44,14 @@ static const Model *model_of(const char *text)
   Diagnostics diag = {0};
   const Source *source = source_from_text("model.bsm", text, &diag);
   const Model *model =
-      source ? model_read(NEW(Source, source->path, source->text, true), &diag) : NULL;
+      source ? model_read(NEW(Source, source->path, source->text, .sealed = true), &diag) : NULL;
   (void)diag_render(&diag);
   return model;
+}
+
+static const Model *known_model(void)
+{
+  return known = known ? known : model_of(MODEL);
 }
 
 static void fuzz_model(bsm_context *context, void *input)
@@ -60,7 +69,7 @@ static void fuzz_expression(bsm_context *context, void *input)
   (void)context;
   Diagnostics diag = {0};
   const Source *source = source_from_text("query", ((Input *)input)->bytes, &diag);
-  const Query *query = source ? model_read_expression(model_of(MODEL), source, NULL, &diag) : NULL;
+  const Query *query = source ? model_read_expression(known_model(), source, NULL, &diag) : NULL;
   (void)(query ? print_expr(simplify(query->value)) : diag_render(&diag));
 }
 
@@ -68,8 +77,7 @@ static void load(bsm_context *context, const Input *input, const char *path)
 {
   save(path, input->bytes, input->size);
   Variable **inputs = NULL;
-  const Model *model = model_of(MODEL);
-  each (variable, model->variables)
+  each (variable, known_model()->variables)
     if ((*variable)->role == ROLE_INPUT)
       arrput(inputs, *variable);
   (void)inputs_load(context, inputs, path);
@@ -121,8 +129,6 @@ static const struct {
                {"--table", fuzz_table}, {"--dump", fuzz_dump},
                {"--json", fuzz_json},   {"--run", fuzz_run}};
 
-static bsm_job *chosen; /* libFuzzer passes no context */
-
 // NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter)
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
@@ -136,12 +142,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const char *bytes, size_t size)
 {
-  session_begin();
+  if (!known || session_size() > 32 << 20) {
+    session_begin();
+    known = NULL;
+  }
   Input input = {memcpy(session_alloc(size + 1), bytes, size), size};
   bsm_context *context = bsm_context_new(NULL);
   (void)bsm_context_try(context, chosen, &input, &(bsm_error){0});
   bsm_context_free(context);
-  session_end();
   return 0;
 }
 // NOLINTEND(readability-identifier-naming, readability-non-const-parameter)

@@ -14,6 +14,13 @@ void check_target(Specimen *specimen, const Target *target, const bsm_target *ge
 /* That the conditional's log ratio between this point and another is the joint density's. */
 void check_update(Specimen *specimen, const Update *update, const bsm_update *generated);
 
+/* That the variables' draws are possible and, if they are independent, have the right distribution.
+ */
+typedef void Draw(const Data *data, State *state, bsm_rng *rng);
+void check_draws(Specimen *specimen, Draw *draw, Variable **variables, bool independent);
+/* Spoils values that generated code must compute for itself. */
+void check_forget(Specimen *specimen, Variable **variables);
+
 /* The log density of the current values. It is normalised for a finite unknown, and for an
  * untruncated Normal, Gamma, InverseGamma or Beta. */
 double log_conditional(Specimen *specimen, const Conditional *conditional);

@@ -1,4 +1,5 @@
-oracle_library = static_library('oracle', 'checks.c', 'conditionals.c', 'specimen.c', 'targets.c',
+oracle_library = static_library('oracle', 'checks.c', 'conditionals.c', 'draws.c',
+  'specimen.c', 'targets.c',
   'updates.c', '../../compiler/cli/translate.c',
   c_args: ['-DRUNTIME_FOLDER="@0@"'.format(meson.project_source_root() / 'runtime'),
     '-DJIT_MODULE="@0@"'.format(has_jit ? jit_module.full_path() : 'bsm_jit.so')],

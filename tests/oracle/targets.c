@@ -103,6 +103,7 @@ static void check_batch(Specimen *specimen, const bsm_target *generated,
     for (int lane = 0; lane < lanes; lane++)
       points_of(specimen, generated, coordinate)[lane] =
           *coordinate->raw + 0.1 * lane * bsm_rng_normal(&specimen->rng);
+  check_forget(specimen, specimen->plan->complete.stored);
   generated->batch(specimen->data, specimen->state, densities);
   for (bsm_int lane = lanes - 1; lane >= 0; lane--) {
     each (coordinate, coordinates)
@@ -137,6 +138,13 @@ void check_target(Specimen *specimen, const Target *target, const bsm_target *ge
       specimen_expect(specimen, "a value, mapped there and back", after[k], before[k],
                       1e-7 * (1 + fabs(before[k])));
 
+  Variable **restored = NULL;
+  each (removal, target->removals)
+    arrput(restored, removal->variable);
+  if (restored)
+    check_draws(specimen, generated->restore, restored, true);
+
+  check_forget(specimen, specimen->plan->complete.stored);
   const double density = generated->gradient(specimen->data, specimen->state);
   const double removed = log_removed(specimen, target);
   const double log_jacobian = differentiate(specimen, generated, coordinates);

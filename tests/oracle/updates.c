@@ -17,6 +17,7 @@ static double conditional_density(Specimen *specimen, const Update *update,
   const int64_t count = specimen_values(specimen, update->variables[0])->count;
   double *each_element = session_alloc((size_t)(count + 2 * BSM_PADDING) * sizeof(double)),
          total = 0;
+  check_forget(specimen, specimen->plan->complete.stored);
   generated->local(specimen->data, specimen->state, each_element + BSM_PADDING);
   for (int64_t k = 0; k < count; k++)
     total += each_element[BSM_PADDING + k];
@@ -61,6 +62,7 @@ static void check_gaussian(Specimen *specimen, const Update *update, const bsm_u
   for (int k = 0; k < arrlen(start); k++)
     arrput(direction, bsm_rng_normal(&specimen->rng));
   for (int draw = 0; draw < GAUSSIAN_DRAWS && direction; draw++) {
+    check_forget(specimen, specimen->plan->complete.stored);
     generated->draw(specimen->data, specimen->state, &specimen->rng);
     const double *x = specimen_save(specimen, block);
     const double ahead = density_along(specimen, block, x, direction, 1);
@@ -112,6 +114,11 @@ static void check_turn(Environment *environment, void *context)
 
 void check_update(Specimen *specimen, const Update *update, const bsm_update *generated)
 {
+  const Conditional *c = update->conditional;
+  if (generated->draw && update->kind != UPDATE_GAUSSIAN)
+    check_draws(specimen, generated->draw, update->variables,
+                c ? !c->constraints && c->family < FAMILY_DIRICHLET
+                  : update->kind != UPDATE_IN_TURN);
   if (update->kind == UPDATE_GAUSSIAN)
     check_gaussian(specimen, update, generated);
   else if (update->kind == UPDATE_IN_TURN) {

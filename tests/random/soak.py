@@ -61,7 +61,7 @@ def compare(output: str, tally: collections.Counter[str]) -> list[str]:
     return faults
 
 
-def examine(oracle: Path, folder: Path, seed: int, sample: bool,
+def examine(oracle: Path, folder: Path, seed: int, sample: bool, quick: str,
             tally: collections.Counter[str]) -> bool:
     """The files stay in the folder only if something is wrong."""
     text, data = generate(seed)
@@ -69,7 +69,7 @@ def examine(oracle: Path, folder: Path, seed: int, sample: bool,
     model.write_text(text, encoding="utf-8")
     table.write_text(json.dumps(data), encoding="utf-8")
     words = [str(oracle), str(model), str(table)]
-    words += ["-O2", *(f"--{method}" for method in METHODS)] if sample else ["-O0"]
+    words += ["-O2", *(f"--{method}" for method in METHODS)] if sample else [quick]
     done = subprocess.run(["timeout", str(PATIENCE), *words], capture_output=True, text=True)
     faults = [f"status {done.returncode}"] if done.returncode else compare(done.stdout, tally)
     tally["models"] += 1
@@ -88,12 +88,15 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--count", type=int, default=10000)
     parser.add_argument("--sample-every", type=int, default=1, help="sample only one model in N")
+    parser.add_argument("--jit", action="store_true", help="give the JIT the others")
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="bsmc-soak-"))
     tally: collections.Counter[str] = collections.Counter()
     try:
         for seed in range(options.first, options.first + options.count):
-            examine(options.oracle.resolve(), folder, seed, seed % options.sample_every == 0, tally)
+            quick = ["-jit", "-jit4", "-jit2"][seed % 3] if options.jit else "-O0"
+            sample = seed % options.sample_every == 0
+            examine(options.oracle.resolve(), folder, seed, sample, quick, tally)
     except KeyboardInterrupt:
         pass
     for what, count in sorted(tally.items()):
