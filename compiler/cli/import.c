@@ -64,8 +64,9 @@ static Request import(const char *path, char **arguments)
     else
       arrput(request.arguments, *word);
   }
-  memcpy((void *)arguments, (void *)request.arguments, arrlenu(request.arguments) * sizeof(char *));
-  arguments[arrlen(request.arguments)] = NULL;
+  each (word, request.arguments)
+    *arguments++ = *word;
+  *arguments = NULL;
   (void)cli_job(translate, &request);
   return request;
 }

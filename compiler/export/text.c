@@ -66,7 +66,8 @@ static const char COUNTERS[] = ".chain,.iteration,.draw";
 
 static void put_counters(FILE *file, const bsm_results *results, bsm_int draw)
 {
-  (void)fputs_unlocked(bsm_number((double)(draw / results->length + 1)).text, file);
+  const bsm_int chain = draw / results->length + 1;
+  (void)fputs_unlocked(bsm_number((double)chain).text, file);
   put_number(file, ',', (double)(draw % results->length + 1));
   put_number(file, ',', (double)(draw + 1));
 }

@@ -74,7 +74,8 @@ void declare_find_data(Importer *im, bool has_files)
     if (term->mentioned && !term->relations && !term->given && !term->measured)
       report_undefined(im, term);
     term->mentioned |= term->given && !term->relations && term->rank <= 0 && term->measured;
-    if (term->given && term->defined && !given_has_gaps(term->given) && term->rank <= 0)
+    if (term->given && term->defined && term->relations && !given_has_gaps(term->given) &&
+        term->rank <= 0)
       diag_error(im->diag, term->relations[0]->node->span,
                  "the data give '%s', so the model cannot define it", term->name);
   }

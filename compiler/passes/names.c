@@ -2,7 +2,6 @@
  * else the operation alone. */
 #include "passes/names.h"
 
-#include <assert.h>
 #include <string.h>
 
 #include "algebra/print.h"
@@ -58,7 +57,8 @@ static bool is_subtracted(const Expr *term)
 
 static bool is_plainly_subtracted(const Expr *term)
 {
-  return is_negation(term) ? term->args[1]->op == OP_REF : !term->args && is_subtracted(term);
+  return is_negation(term) ? term->args[1]->op == OP_REF
+                           : term->op == OP_NUMBER && term->number < 0;
 }
 
 static bool is_outcome(const Expr *e)
@@ -69,7 +69,6 @@ static bool is_outcome(const Expr *e)
 /* An outcome less its mean, or a variable less another or a number. */
 static const char *describe_gap(Expr *e)
 {
-  assert(e->args);
   each (term, e->args)
     if (is_outcome(*term) && e->varies && is_subtracted(e->args[term == e->args]))
       return "residual";

@@ -65,6 +65,7 @@ int bsm_job_end(int status)
     if (!ended && failed && bsm_seconds() > start + patience) {
       restore_errors(true);
       MPI_Abort(MPI_COMM_WORLD, status);
+      return status;
     }
   }
   restore_errors(first_to_fail == job.rank);

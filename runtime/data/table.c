@@ -254,7 +254,7 @@ static bool says_total(bsm_cursor cursor)
 /* A last row that says "Total", and adds up, would pass for an observation. */
 static void refuse_total(Table *t, bsm_entry *column)
 {
-  if (column->reading != BSM_AS_NUMBERS || t->row < 3)
+  if (column->reading != BSM_AS_NUMBERS || !column->values || t->row < 3)
     return;
   double sum = 0;
   for (bsm_int row = 0; row + 1 < t->row; row++)
