@@ -13,7 +13,7 @@ foreach file : runtime_headers + runtime_entry + fit_header
 endforeach
 
 if has_jit
-  jit_module = shared_module('bsm_jit', jit_sources, name_prefix: '',
+  jit_module = shared_module('bsm_jit', jit_sources, name_prefix: '', link_language: 'cpp',
     include_directories: [compiler_include, runtime_include], dependencies: llvm,
     gnu_symbol_visibility: 'hidden', install: true, install_dir: support_folder)
   support += jit_module

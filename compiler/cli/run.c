@@ -137,13 +137,10 @@ static const JitBackend *load_jit(void)
 
 int run_source(const Source *source, const char *backend, char **arguments)
 {
-  Compiled compiled = {0};
-  if (backend && strcmp(backend, "llvm") == 0) {
-    compiled.jit = load_jit();
-    if (!compiled.jit)
-      return cli_fault("the backend 'llvm' was not built, or LLVM 19 is not installed: %s",
-                       dlerror());
-  }
+  const bool by_c = backend && strcmp(backend, "c") == 0;
+  Compiled compiled = {.jit = by_c ? NULL : load_jit()};
+  if (backend && !by_c && !compiled.jit)
+    return cli_fault("this bsmc lacks the backend 'llvm', so use --backend c: %s", dlerror());
   if (!find_or_build(&compiled, source))
     return STATUS_FAULT;
   return compiled.jit ? run_here(&compiled, arguments) : become(compiled.executable, arguments);

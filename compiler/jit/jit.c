@@ -12,6 +12,7 @@
 struct Jit {
   Bytes bitcode;
   JitStore store;
+  Machines machines;
   LLVMOrcLLJITRef orc;
   LLVMOrcJITDylibRef library;
   LLVMOrcLazyCallThroughManagerRef first_calls;
@@ -21,12 +22,12 @@ struct Jit {
 static const LLVMJITSymbolFlags CALLABLE = {
     LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0};
 
-static LLVMMemoryBufferRef object_of(const Jit *jit, const char *part)
+static LLVMMemoryBufferRef object_of(Jit *jit, const char *part)
 {
   const JitStore *store = &jit->store;
   Bytes code = store->entry ? store->find(store->entry, part) : (Bytes){0};
   if (!code.start) {
-    code = machine_compile(jit->bitcode, part);
+    code = machine_compile(&jit->machines, jit->bitcode, part);
     if (store->entry)
       store->keep(store->entry, part, code);
   }
@@ -39,7 +40,7 @@ static LLVMMemoryBufferRef object_of(const Jit *jit, const char *part)
 /* ORC calls this once for a kernel, and holds back other threads that want the same one. */
 static void supply_kernel(void *argument, LLVMOrcMaterializationResponsibilityRef duty)
 {
-  const Jit *jit = argument;
+  Jit *jit = argument;
   size_t count;
   LLVMOrcCSymbolFlagsMapPairs symbols =
       LLVMOrcMaterializationResponsibilityGetSymbols(duty, &count);
@@ -133,6 +134,7 @@ static void close_model(Jit *jit)
   LLVMOrcDisposeIndirectStubsManager(jit->stubs);
   LLVMOrcDisposeLazyCallThroughManager(jit->first_calls);
   jit_check(LLVMOrcDisposeLLJIT(jit->orc));
+  machine_free(&jit->machines);
   free(jit->bitcode.start);
   free(jit);
 }

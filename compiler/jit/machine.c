@@ -1,8 +1,8 @@
 /* Takes one part out of a model's bitcode, optimises it briefly, and compiles it. */
 #include "jit/machine.h"
 
-#include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -41,13 +41,15 @@ static LLVMModuleRef extract(LLVMContextRef context, Bytes bitcode, const char *
   return module;
 }
 
-Bytes machine_compile(Bytes bitcode, const char *part)
+Bytes machine_compile(Machines *machines, Bytes bitcode, const char *part)
 {
   const bool plain = strcmp(part, JIT_DESCRIPTOR) == 0;
   LLVMContextRef context = LLVMContextCreate();
   LLVMModuleRef module = extract(context, bitcode, part);
-  LLVMTargetMachineRef machine =
-      host_machine(LLVMGetTarget(module), plain ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess);
+  LLVMTargetMachineRef machine = plain ? NULL : atomic_exchange(&machines->spare, NULL);
+  if (!machine)
+    machine =
+        host_machine(LLVMGetTarget(module), plain ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess);
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   jit_check(LLVMRunPasses(module, plain ? FEWEST_PASSES : PASSES, machine, options));
   LLVMDisposePassBuilderOptions(options);
@@ -56,7 +58,12 @@ Bytes machine_compile(Bytes bitcode, const char *part)
   char *fault = NULL;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &fault, &object))
     jit_fail(fault);
-  LLVMDisposeTargetMachine(machine);
+  LLVMDisposeTargetMachine(plain ? machine : atomic_exchange(&machines->spare, machine));
   LLVMContextDispose(context); /* and its modules */
   return jit_bytes(object);
+}
+
+void machine_free(Machines *machines)
+{
+  LLVMDisposeTargetMachine(machines->spare);
 }

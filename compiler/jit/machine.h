@@ -2,10 +2,18 @@
 #ifndef BSMC_JIT_MACHINE_H
 #define BSMC_JIT_MACHINE_H
 
+#include <llvm-c/TargetMachine.h>
+
 #include "base/bytes.h"
+
+/* LLVM's description of the processor is slow to make, and serves one thread at a time. */
+typedef struct {
+  _Atomic(LLVMTargetMachineRef) spare; /* or NULL */
+} Machines;
 
 /* An object file, from malloc, that defines the symbol `part` and no other. Several threads may
  * call it at once. */
-Bytes machine_compile(Bytes bitcode, const char *part);
+Bytes machine_compile(Machines *machines, Bytes bitcode, const char *part);
+void machine_free(Machines *machines);
 
 #endif

@@ -6,18 +6,24 @@ jit_wanted = get_option('llvm').require(
 # Older versions of Meson do not look for this version of LLVM by themselves.
 llvm_config = find_program('llvm-config-19', required: jit_wanted)
 clang = find_program('clang-19', required: jit_wanted)
-has_jit = llvm_config.found() and clang.found()
+zlib = dependency('zlib', required: jit_wanted)
+zstd = dependency('libzstd', required: jit_wanted)
+has_jit = llvm_config.found() and clang.found() and zlib.found() and zstd.found()
 if has_jit
-  llvm_folders = run_command(llvm_config, '--includedir', '--libdir', check: true).stdout().split()
-  llvm_headers = include_directories(llvm_folders[0], is_system: true)
-  llvm_library = cc.find_library('LLVM-19', dirs: llvm_folders[1], has_headers: 'llvm-c/LLJIT.h',
-    header_include_directories: llvm_headers, required: jit_wanted)
-  has_jit = llvm_library.found()
+  llvm_headers = include_directories(
+    run_command(llvm_config, '--includedir', check: true).stdout().strip(), is_system: true)
+  has_jit = cc.has_header('llvm-c/LLJIT.h', include_directories: llvm_headers, required: jit_wanted)
 endif
 if not has_jit
   subdir_done()
 endif
-llvm = declare_dependency(dependencies: llvm_library, include_directories: llvm_headers)
+
+# Only the parts that are used, linked in: they load in 3 ms, and the shared library in 13.
+llvm_archives = run_command(llvm_config, '--link-static', '--libfiles', 'bitwriter', 'linker',
+  'orcjit', 'passes', 'x86codegen', check: true).stdout().split()
+llvm = declare_dependency(include_directories: llvm_headers, dependencies: [zlib, zstd],
+  link_args: [llvm_archives, '-Wl,--gc-sections,--exclude-libs,ALL',
+    cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')])
 
 bitcodes = []
 foreach lanes, needs : {'2': [], '4': ['-mavx2'], '8': ['-mavx512dq', '-mavx512vl']}

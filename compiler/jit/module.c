@@ -65,16 +65,31 @@ static void find_types(Printer *p)
   p->types[IR_POINTER] = LLVMPointerTypeInContext(p->context, 0);
 }
 
-/* Every run calls these, and hardly more than once, so they are compiled with the descriptor. */
+/* Such a kernel takes no time to compile, and no more to run than the call of it does. */
+static bool is_trivial(LLVMValueRef function)
+{
+  enum { BLOCKS = 2, MOST_INSTRUCTIONS = 64 }; /* the first block has only slots */
+  if (LLVMCountBasicBlocks(function) > BLOCKS)
+    return false;
+  int count = 0;
+  for (LLVMValueRef step = LLVMGetFirstInstruction(LLVMGetLastBasicBlock(function)); step;
+       step = LLVMGetNextInstruction(step), count++)
+    if (LLVMGetTypeKind(LLVMTypeOf(step)) == LLVMVectorTypeKind)
+      return false;
+  return count <= MOST_INSTRUCTIONS;
+}
+
+/* Every run calls these, and hardly more than once. */
 static bool is_for_setting_up(const Datum *datum)
 {
   return datum->kernel->cold && strstr(" prepare allocate work ", format(" %s ", datum->field));
 }
 
+/* A kernel that the descriptor points to directly is compiled with it, and not optimised. */
 static LLVMValueRef kernel_pointer(Printer *p, const Datum *datum)
 {
   LLVMValueRef function = hmget(p->globals, datum->kernel);
-  if (is_for_setting_up(datum))
+  if (is_for_setting_up(datum) || is_trivial(function))
     return function;
   size_t length;
   return print_function_pointer(p, format(JIT_STUB "%s", LLVMGetValueName2(function, &length)));
