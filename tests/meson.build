@@ -20,6 +20,9 @@ foreach model : run_command(python, runner, '--list', check: true).stdout().spli
     suite: 'models', timeout: 300)
 endforeach
 test('command', python, args: [files('test_command.py'), bsmc], suite: 'models', timeout: 300)
+if has_jit
+  test('jit', python, args: [files('test_jit.py'), bsmc, 'Jit'], suite: 'models', timeout: 300)
+endif
 test('sampling', python, args: [files('test_sampling.py'), bsmc], suite: 'models', timeout: 300)
 test('report', python, args: [files('test_report.py'), bsmc, 'Reports'], suite: 'models',
   timeout: 600)

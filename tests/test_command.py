@@ -37,7 +37,7 @@ class Command(InFolder):
         self.assertIn("absent.bsm", self.bsmc("absent.bsm", "--check", status=1))
         self.assertIn("no/coin", self.bsmc("coin.bsm", "-o", "no/coin", status=1))
         self.assertIn("no-such-cc", self.bsmc("coin.bsm", status=1, CC="no-such-cc"))
-        self.assertIn("'false'", self.bsmc("run", "coin.bsm", status=1, CC="false"))
+        self.assertIn("'false'", self.bsmc("run", "coin.bsm", "--backend=c", status=1, CC="false"))
         self.assertEqual(list(self.cache.iterdir()), [])
 
     def test_the_model_is_never_overwritten(self) -> None:

@@ -58,6 +58,8 @@ static const char *help(void)
            "  --truth NAME=VALUE A true value to mark; or the JSON file that `simulate` prints\n"
            "  --predictor x      What to plot the data and the fitted curve against\n"
            "  KIND is graph, histogram, intervals, corner, fit, check, trace or rank.\n"
+           "\nOptions for run:\n"
+           "  --backend c|llvm   Compile with the C compiler, or in memory; llvm if it was built\n"
            "\n`bsmc run MODEL --help` lists a model's inputs and the options for sampling.\n"
            "\nExit status: 0 success; 1 a fault in the model, the data or the output; 2 wrong\n"
            "usage; 3 the run's diagnostics say not to trust it; 130 interrupted.\n");

@@ -1,6 +1,7 @@
 /* Takes one part out of a model's bitcode, optimises it briefly, and compiles it. */
 #include "jit/machine.h"
 
+#include <limits.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -36,9 +37,41 @@ static LLVMModuleRef extract(LLVMContextRef context, Bytes bitcode, const char *
   LLVMValueRef kernel = LLVMGetNamedFunction(whole, part);
   LLVMSetLinkage(kernel ? kernel : LLVMGetNamedGlobal(whole, part), LLVMExternalLinkage);
   jit_link(module, whole);
-  each_function(function, module) if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage)
+  each_function (function, module)
+    if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage)
       LLVMSetLinkage(function, LLVMInternalLinkage);
   return module;
+}
+
+static LLVMValueRef as_lanes(LLVMBuilderRef builder, LLVMValueRef mask, LLVMTypeRef lanes)
+{
+  if (LLVMIsABitCastInst(mask) && LLVMTypeOf(LLVMGetOperand(mask, 0)) == lanes)
+    return LLVMGetOperand(mask, 0);
+  return LLVMBuildBitCast(builder, mask, lanes, "");
+}
+
+/* C holds a mask of 8 lanes in a byte, and LLVM in 8 truths. Its code generator can loop for ever
+ * on logic that mixes the two, so all logic on bytes is done on truths instead. */
+static void unify_masks(LLVMContextRef context, LLVMValueRef function)
+{
+  LLVMTypeRef byte = LLVMInt8TypeInContext(context);
+  LLVMTypeRef lanes = LLVMVectorType(LLVMInt1TypeInContext(context), CHAR_BIT);
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+       block = LLVMGetNextBasicBlock(block))
+    for (LLVMValueRef step = LLVMGetFirstInstruction(block), next; step; step = next) {
+      next = LLVMGetNextInstruction(step);
+      const LLVMOpcode op = LLVMGetInstructionOpcode(step);
+      if (LLVMTypeOf(step) != byte || (op != LLVMAnd && op != LLVMOr && op != LLVMXor))
+        continue;
+      LLVMPositionBuilderBefore(builder, step);
+      LLVMValueRef a = as_lanes(builder, LLVMGetOperand(step, 0), lanes);
+      LLVMValueRef b = as_lanes(builder, LLVMGetOperand(step, 1), lanes);
+      LLVMReplaceAllUsesWith(
+          step, LLVMBuildBitCast(builder, LLVMBuildBinOp(builder, op, a, b, ""), byte, ""));
+      LLVMInstructionEraseFromParent(step);
+    }
+  LLVMDisposeBuilder(builder);
 }
 
 Bytes machine_compile(Machines *machines, Bytes bitcode, const char *part)
@@ -53,6 +86,8 @@ Bytes machine_compile(Machines *machines, Bytes bitcode, const char *part)
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   jit_check(LLVMRunPasses(module, plain ? FEWEST_PASSES : PASSES, machine, options));
   LLVMDisposePassBuilderOptions(options);
+  each_function (function, module)
+    unify_masks(context, function);
 
   LLVMMemoryBufferRef object;
   char *fault = NULL;

@@ -37,8 +37,7 @@ static LLVMModuleRef read_inlines(LLVMContextRef context, const struct Width *wi
   static const char *const PROCESSOR[] = {"target-cpu", "target-features", "tune-cpu",
                                           "min-legal-vector-width"};
   LLVMModuleRef module = jit_read(context, width->start, width->end - width->start);
-  each_function(function, module)
-  {
+  each_function (function, module) {
     if (!LLVMIsDeclaration(function))
       LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
     for (size_t k = 0; k < sizeof PROCESSOR / sizeof *PROCESSOR; k++)

@@ -16,8 +16,9 @@ gzip -9n "$root/usr/share/man/man1/bsmc.1"
 
 # dpkg-shlibdeps insists on a source package's control file, and reads nothing from it.
 touch debian/control
-# Without LLVM the JIT does not load, and `bsmc run` uses the C compiler.
+# Without its libraries the JIT does not load, and `bsmc run` uses the C compiler.
 mapfile -t jit < <(find "$root" -name bsm_jit.so)
+((${#jit[@]} == 0)) || cp /usr/share/doc/llvm-19-dev/copyright "$root/usr/share/doc/bsmc/LICENSE.llvm"
 needs=$(dpkg-shlibdeps -O -dDepends "$root/usr/bin/bsmc" -dRecommends "${jit[@]}")
 version=$("$root/usr/bin/bsmc" --version)
 sed -e "s/@version@/${version#bsmc }/" -e "s/@architecture@/$(dpkg --print-architecture)/" \

@@ -16,6 +16,7 @@ test('spilled_mask', oracle, args: files('spilled_mask.bsm', 'spilled_mask.json'
 # Every example, with the data file of the same name.
 fs = import('fs')
 examples = meson.project_source_root() / 'models'
+turn = 0
 foreach name : run_command('ls', examples, check: true).stdout().split()
   if name.endswith('.bsm')
     files = [examples / name]
@@ -25,5 +26,11 @@ foreach name : run_command('ls', examples, check: true).stdout().split()
       endif
     endforeach
     test(fs.stem(name), oracle, args: files, suite: 'oracle', timeout: 300)
+    if has_jit
+      # The widths of vector take turns.
+      turn = (turn + 1) % 3
+      test(fs.stem(name) + ' by the JIT', oracle, args: files + ['-jit', '-jit4', '-jit2'][turn],
+        suite: 'oracle', timeout: 300)
+    endif
   endif
 endforeach
