@@ -1,4 +1,4 @@
-/* Puts the bitcode of inline.c into the module. */
+/* Puts the bitcode of inlines.h into the module. */
 .macro embed lanes
   .balign 16
   .globl jit_inline_\lanes, jit_inline_end_\lanes

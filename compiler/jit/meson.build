@@ -27,12 +27,12 @@ llvm = declare_dependency(include_directories: llvm_headers, dependencies: [zlib
 
 bitcodes = []
 foreach lanes, needs : {'2': [], '4': ['-mavx2'], '8': ['-mavx512dq', '-mavx512vl']}
-  bitcodes += custom_target(input: 'inline.c', output: 'inline_' + lanes + '.bc',
+  bitcodes += custom_target(input: 'inlines.h', output: 'inline_' + lanes + '.bc',
     depend_files: runtime_headers,
     command: [clang, '-march=x86-64', needs, '-O2', '-fno-vectorize', '-fno-slp-vectorize',
       '-fno-unroll-loops', '-fno-math-errno', '-ffp-contract=fast', '-fno-strict-aliasing',
       '-fno-asynchronous-unwind-tables', '-I', meson.project_source_root() / 'runtime',
-      '-emit-llvm', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+      '-emit-llvm', '-x', 'c', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
 embedded = custom_target(input: ['embed.S', bitcodes], output: 'embed.o',
   command: [clang, '-I', '@OUTDIR@', '-c', '@INPUT0@', '-o', '@OUTPUT@'])

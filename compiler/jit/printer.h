@@ -7,7 +7,7 @@
 
 typedef struct {
   LLVMContextRef context;
-  LLVMModuleRef module, inlines; /* the second is the bitcode of inline.c */
+  LLVMModuleRef module, inlines; /* the second is the bitcode of inlines.h */
   int lanes;
   LLVMTypeRef types[IR_POINTER + 1];
 
