@@ -96,7 +96,7 @@ static void fit_normal(Bridge *bridge)
   centre(history.count, size, history.gradients, bsm_crew_doubles(crew, size));
   bsm_metric *metric = bridge->metric = bsm_metric_new(bridge->density);
   if (size > 0)
-    bsm_metric_fit(metric, crew, history);
+    bsm_metric_fit(metric, bridge->density, history);
   bridge->log_height = -0.5 * log(2 * M_PI) * (double)size;
   for (bsm_int j = 0; j < size; j++)
     bridge->log_height -=

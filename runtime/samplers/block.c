@@ -211,9 +211,13 @@ static double fit_metric(Block *block, const bsm_phase *phase)
     centre_rows(size, rows, block->gradients + from, block->centre, block->gradients + to);
     centre_rows(size, rows, block->points + from, block->centre, block->points + to);
   }
-  const bsm_history history = {rows * crew->count, block->points, block->gradients,
-                               .diagonal = block->parabolas != NULL, .ceiling = early ? 1e8 : 10};
-  return bsm_metric_fit(block->metric, crew, history);
+  const bsm_history history = {rows * crew->count,
+                               block->points,
+                               block->gradients,
+                               .diagonal = block->parabolas != NULL,
+                               .ceiling = early ? 1e8 : 10,
+                               .hastens = !early && block->options.kernel == BSM_HMC};
+  return bsm_metric_fit(block->metric, block->density, history);
 }
 
 static void restandardise(Block *block, const bsm_phase *phase)
@@ -222,7 +226,7 @@ static void restandardise(Block *block, const bsm_phase *phase)
   bsm_parabolas_adopt(block->parabolas);
   for (const bsm_part *part = density->parts; part < density->parts + density->part_count; part++)
     for (bsm_int j = 0; part->fields->precision && j < part->count; j++)
-      block->metric->scales[part->first + j] = 1;
+      block->metric->scales[part->first + j] = block->metric->fitted[part->first + j] = 1;
   if (phase->window + 1 >= PARABOLA_WINDOWS)
     block->parabolas = NULL;
 }

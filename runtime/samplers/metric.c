@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-enum { LEAST_RANK = 16, GREATEST_RANK = 128, SUBSPACE_ROUNDS = 2 };
+enum { LEAST_RANK = 16, GREATEST_RANK = 128, SUBSPACE_ROUNDS = 2, FEW = 16 };
 static const double ridge = 1e-10, least_variance = 1e-15;
-static const double notable_ratio = 1.4;
+static const double notable_ratio = 1.4, least_haste = 1.3, most_haste = 2;
 
 bsm_metric *bsm_metric_new(const bsm_density *density)
 {
@@ -22,8 +22,9 @@ bsm_metric *bsm_metric_new(const bsm_density *density)
   metric->scales = bsm_crew_doubles(crew, size);
   metric->directions = bsm_crew_doubles(crew, metric->most_rank * size);
   metric->variances = bsm_crew_doubles(crew, metric->most_rank);
+  metric->fitted = bsm_crew_doubles(crew, size);
   for (bsm_int j = 0; j < size; j++)
-    metric->scales[j] = 1;
+    metric->scales[j] = metric->fitted[j] = 1;
   return metric;
 }
 
@@ -70,7 +71,7 @@ void bsm_metric_from_factor(bsm_metric *metric, const bsm_crew *crew, const doub
   const bsm_int size = metric->size;
   const double *covariance = times_transpose(crew, size, size, size, factor, factor);
   for (bsm_int i = 0; i < size; i++)
-    metric->scales[i] = sqrt(covariance[i * size + i]);
+    metric->scales[i] = metric->fitted[i] = sqrt(covariance[i * size + i]);
   for (bsm_int i = 0; i < size; i++)
     for (bsm_int j = 0; j < size; j++)
       metric->directions[i * size + j] =
@@ -101,8 +102,8 @@ static double fit_scales(bsm_metric *metric, const bsm_crew *crew, bsm_history h
         fmin(sqrt(spreads[j] / slopes[j]), history.ceiling * spreads[j] / count);
     /* A coordinate that has not moved at all is lost in rounding. */
     const double scale = variance > 0 && isfinite(variance) ? sqrt(variance) : metric->scales[j];
-    change = fmax(change, fmax(scale / metric->scales[j], metric->scales[j] / scale));
-    metric->scales[j] = scale;
+    change = fmax(change, fmax(scale / metric->fitted[j], metric->fitted[j] / scale));
+    metric->scales[j] = metric->fitted[j] = scale;
   }
   const double share = 1 / sqrt(count);
   for (bsm_int row = 0; row < history.count * size; row += size)
@@ -226,16 +227,49 @@ static void fit_directions(bsm_metric *metric, const bsm_crew *crew, bsm_history
                         metric->directions + metric->rank * size);
     metric->variances[metric->rank++] = variance;
   }
-  make_rows(metric, crew);
 }
 
-double bsm_metric_fit(bsm_metric *metric, const bsm_crew *crew, bsm_history history)
+/* A coordinate's sd in the history, over the metric's. */
+static double find_width(const bsm_metric *metric, bsm_history history, bsm_int j)
 {
+  double squares = 0, variance = 1;
+  for (bsm_int row = 0; row < history.count; row++)
+    squares += pow(history.points[row * metric->size + j], 2);
+  for (bsm_int k = 0; k < metric->rank; k++)
+    variance += (metric->variances[k] - 1) * pow(metric->directions[k * metric->size + j], 2);
+  return sqrt(squares / variance);
+}
+
+/* The scale of a hierarchy ranges further than any linear fit allows, and is the slowest to mix.
+ * Among many coordinates a few can be sped up at no cost, since all of them share the error that
+ * limits the step, which goes as the fourth power of each one's speed. */
+static void hasten_slow_coordinates(bsm_metric *metric, const bsm_density *density,
+                                    bsm_history history)
+{
+  double *hastes = bsm_crew_doubles(density->crew, metric->size), count = 0;
+  for (const bsm_part *part = density->parts; part < density->parts + density->part_count; part++)
+    for (bsm_int j = part->first; j < part->first + part->count; j++) {
+      const double width = part->count * FEW <= metric->size ? find_width(metric, history, j) : 1;
+      hastes[j] = pow(width, 3); /* a short history understates the width */
+      count += hastes[j] > least_haste;
+    }
+  const double most = fmin(most_haste, pow(1 + (double)metric->size / (3 * count), 0.25));
+  for (bsm_int j = 0; j < metric->size; j++)
+    if (hastes[j] > least_haste)
+      metric->scales[j] *= fmin(hastes[j], most);
+}
+
+double bsm_metric_fit(bsm_metric *metric, const bsm_density *density, bsm_history history)
+{
+  const bsm_crew *crew = density->crew;
   const double change = fit_scales(metric, crew, history);
   metric->rank = 0;
 
   if (!history.diagonal && metric->size > 1)
     fit_directions(metric, crew, history);
+  if (history.hastens && metric->size > BSM_LAPLACE_SIZE)
+    hasten_slow_coordinates(metric, density, history);
+  make_rows(metric, crew);
   return change;
 }
 

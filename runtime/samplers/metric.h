@@ -12,6 +12,7 @@ typedef struct {
   double *variances;
   /* Padded rows, for speed: of the covariance if it is dense, and else the scaled directions. */
   double *rows;
+  double *fitted; /* the scales, before slow coordinates were sped up */
 } bsm_metric;
 
 bsm_metric *bsm_metric_new(const bsm_density *density); /* the identity */
@@ -23,10 +24,11 @@ typedef struct {
   double *points, *gradients; /* centred rows, which the fit spoils */
   bool diagonal;
   double ceiling; /* no variance exceeds the points' own by a greater factor */
+  bool hastens;   /* slow coordinates are to be sped up */
 } bsm_history;
 
 /* Returns the largest factor by which a scale changed. */
-double bsm_metric_fit(bsm_metric *metric, const bsm_crew *crew, bsm_history history);
+double bsm_metric_fit(bsm_metric *metric, const bsm_density *density, bsm_history history);
 
 static inline bool bsm_metric_is_dense(const bsm_metric *metric)
 {
