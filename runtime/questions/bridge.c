@@ -82,7 +82,7 @@ static void fit_normal(Bridge *bridge)
   const bsm_int size = bridge->density->size;
   const bsm_int length = bridge->fitted_length < MOST_FITTED ? bridge->fitted_length : MOST_FITTED;
   bsm_history history = {0, bsm_crew_doubles(crew, crew->count * length * size),
-                         bsm_crew_doubles(crew, crew->count * length * size), false, 1.5};
+                         bsm_crew_doubles(crew, crew->count * length * size), .ceiling = 1.5};
   for (bsm_int k = 0; k < crew->count * length; k++) {
     bsm_chain *chain = crew->chains[k / length];
     const double *x = recall(bridge, chain, k % length * bridge->fitted_length / length);

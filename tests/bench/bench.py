@@ -52,6 +52,18 @@ CASES = [
            partial(generate.grouped, groups=groups, rows=10 * groups), "mu_a,mu_b,sd_a,sd_b,sigma")
       for groups in (1000, 10_000, 100_000)),
 ]
+# What the data were generated from, by the start of a case's name.
+TRUTHS = {
+    "mixture": {f"mu[{k + 1}]": 5.0 * k - 22 for k in range(10)},
+    "crossed": {"mu": 2, "sd_a": 0.7, "sd_b": 0.5, "sigma": 0.5},
+    "volatility": {"mu": 0, "phi": 0.95, "sigma": 0.25},
+    "gp": {"noise": 0.3},
+    "regression": {"intercept": 1, "sigma": 0.5},
+    "survival": {"shape": 1.4, "baseline": -4, "effect": -0.6},
+    "missing": {"a": 122, "b": 1.4, "sigma": 9},
+    "multilevel": {"mu": 0, "b": 0.5, "spread": 0.7},
+    "groups": {"mu_a": 0, "mu_b": 0.5, "sd_a": 0.7, "sd_b": 0.3, "sigma": 0.5},
+}
 SWEPT = [Case(f"sweep_{rows}", EXAMPLES / "regression.bsm",
               partial(generate.regression, rows=rows, columns=5), "sigma")
          for rows in (1000, 1_000_000)]
@@ -60,6 +72,7 @@ SWEPT = [Case(f"sweep_{rows}", EXAMPLES / "regression.bsm",
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    processor_seconds: float
     megabytes: float
     status: int
     output: str
@@ -71,8 +84,8 @@ def timed(*command: object) -> Timing:
                           stderr=subprocess.DEVNULL, text=True) as process:
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)
-    return Timing(time.perf_counter() - start, usage.ru_maxrss / 1024,
-                  os.waitstatus_to_exitcode(status), output)
+    return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime,
+                  usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status), output)
 
 
 def write_data(case: Case, path: Path) -> None:
@@ -97,10 +110,14 @@ def prepare(bsmc: str, folder: Path, case: Case) -> tuple[list[object], float]:
 def run_to_convergence(bsmc: str, folder: Path, case: Case) -> None:
     command, compiling = prepare(bsmc, folder, case)
     run = timed(*command, "--max-time", os.environ.get("BENCH_MAX_TIME", 600))
-    variables = json.loads(run.output or "{}").get("variables", {}).values()
-    ess = min((row[kind] or 0 for row in variables for kind in ("ess_bulk", "ess_tail")), default=0)
-    print(f"{case.name:20}{compiling:10.2f}{run.seconds:10.3f}{ess:8.0f}{ess / run.seconds:10.1f}"
-          f"{run.megabytes:8.0f}{run.status:8}", flush=True)
+    variables = json.loads(run.output or "{}").get("variables", {})
+    ess = min((row[kind] or 0 for row in variables.values() for kind in ("ess_bulk", "ess_tail")),
+              default=0)
+    misses = [abs(variables[name]["mean"] - value) / variables[name]["sd"]
+              for name, value in TRUTHS.get(case.name.split("_")[0], {}).items() if variables]
+    miss = f"{max(misses):.1f}" if misses else "-"
+    print(f"{case.name:20}{compiling:10.2f}{run.seconds:10.3f}{run.processor_seconds:10.2f}"
+          f"{ess:8.0f}{ess / run.seconds:10.1f}{run.megabytes:8.0f}{miss:>10}{run.status:8}", flush=True)
 
 
 def time_one_sweep(bsmc: str, folder: Path, case: Case) -> None:
@@ -116,7 +133,8 @@ def main() -> None:
         raise SystemExit(__doc__)
     bsmc, folder, names = sys.argv[1], Path(sys.argv[2]).resolve(), sys.argv[3:]
     folder.mkdir(parents=True, exist_ok=True)
-    print(f"{'case':20}{'compile s':>10}{'run s':>10}{'ESS':>8}{'ESS/s':>10}{'MB':>8}{'status':>8}")
+    print(f"{'case':20}{'compile s':>10}{'run s':>10}{'CPU s':>10}{'ESS':>8}{'ESS/s':>10}"
+          f"{'MB':>8}{'sds off':>10}{'status':>8}")
     for cases, measure in ((CASES, run_to_convergence), (SWEPT, time_one_sweep)):
         for case in cases:
             if not names or any(name in case.name for name in names):
