@@ -117,7 +117,8 @@ def run_to_convergence(bsmc: str, folder: Path, case: Case) -> None:
               for name, value in TRUTHS.get(case.name.split("_")[0], {}).items() if variables]
     miss = f"{max(misses):.1f}" if misses else "-"
     print(f"{case.name:20}{compiling:10.2f}{run.seconds:10.3f}{run.processor_seconds:10.2f}"
-          f"{ess:8.0f}{ess / run.seconds:10.1f}{run.megabytes:8.0f}{miss:>10}{run.status:8}", flush=True)
+          f"{ess:8.0f}{ess / run.seconds:10.1f}{run.megabytes:8.0f}{miss:>10}{run.status:8}",
+          flush=True)
 
 
 def time_one_sweep(bsmc: str, folder: Path, case: Case) -> None:
