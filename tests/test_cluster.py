@@ -10,14 +10,13 @@ import random
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 import unittest
 from pathlib import Path
 from typing import Any
 
-BSMC = str(Path(sys.argv.pop(1)).resolve())
+from support import BSMC
 
 # Open MPI's settings: shared memory and loopback only, and no spinning. MPICH ignores them.
 ENVIRONMENT = os.environ | {
@@ -151,7 +150,8 @@ class Clusters(unittest.TestCase):
         self.assertEqual(digests[0], digests[1])
 
     def test_draws_equal_those_of_one_process(self) -> None:
-        for model, data in ("logistic", "few.json"), ("counts", "rows.csv"), ("mixture", "rows.csv"):
+        for model in "logistic", "counts", "mixture":
+            data = "few.json" if model == "logistic" else "rows.csv"
             words = data, "--seed", "5", "--method", "gibbs" if model == "mixture" else "auto"
             self.assertEqual(self.sample(1, model, *words, "-o", "one"),
                              self.sample(3, model, *words, "-o", "three"))
@@ -226,7 +226,7 @@ class Clusters(unittest.TestCase):
             self.assertEqual(load(f"{run}/run.json")["draws"], int(draws))
             if shard:
                 fresh = self.sample(1, "logistic", "many.json", "--seed", "3")["b[2]"]
-                self.assertAlmostEqual(resumed["b[2]"]["mean"], fresh["mean"], delta=fresh["sd"] / 5)
+                self.assertLess(abs(resumed["b[2]"]["mean"] - fresh["mean"]), fresh["sd"] / 5)
             else:
                 self.sample(1, "logistic", "--resume", f"{run}.copy", "--draws", draws)
                 self.assertEqual(files_of(run), files_of(f"{run}.copy"))

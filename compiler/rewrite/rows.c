@@ -56,7 +56,8 @@ static void check_element(Check *check, const Expr *e)
 {
   if (simplify(e->args[0]) != (check->row ? expr_index(check->row) : NULL))
     refuse(check, format(check->row ? "a row depends on another row of '%s'"
-                                    : "a row of '%s' is used outside the loop over the rows",
+                                    : "a row of '%s' is used outside the loop over the rows, as "
+                                      "the start of a recurrence is",
                          e->variable->name));
   for (int k = 1; k < expr_arity(e); k++)
     check_expr(check, e->args[k]);
@@ -153,6 +154,12 @@ static void check_variable(Check *check, const Variable *variable)
                            "its first axis",
                            variable->name, check->count->name));
   }
+  /* The runtime knows what to leave out by the name of its first axis. */
+  const Declaration *declaration = variable->declaration;
+  const bool seen = variable->role != ROLE_NAMED || declaration->reported || declaration->observed;
+  if (by_row && seen && variable->axes[0].hi->variable != check->count)
+    refuse(check,
+           format("the length of '%s' is not plainly %s", variable->name, check->count->name));
   const bool own_bounds = variable->role == ROLE_INPUT || !by_row;
   each (bound, EXPRS(variable->lower, variable->upper))
     if (own_bounds && *bound && expr_reads_rows(*bound, check->count))

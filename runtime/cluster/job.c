@@ -46,10 +46,12 @@ static void restore_errors(bool repeat)
 {
   if (job.rank == 0)
     return;
-  fclose(stderr);
+  FILE *unheard = stderr;
   stderr = job.errors;
+  fflush(unheard);
   if (repeat)
     fprintf(stderr, "rank %d: %s", job.rank, job.unheard);
+  fclose(unheard);
   free(job.unheard);
 }
 

@@ -51,7 +51,9 @@ void bsm_labels_exchange(const bsm_crew *crew, const bsm_mixture *mixture, bsm_c
   const bsm_int lo = shapes[mixture->axes[0]].axes[mixture->axes[1]].lo;
   const double first = (double)(lo + a), second = (double)(lo + b);
   double *labels = bsm_chain_values(crew, chain, mixture->labels);
-  for (bsm_int e = 0; e < shapes[mixture->labels].count; e++)
+  /* Ranks that share the rows never draw their labels. */
+  const bsm_int count = bsm_is_sampled(crew, mixture->labels) ? shapes[mixture->labels].count : 0;
+  for (bsm_int e = 0; e < count; e++)
     labels[e] = labels[e] == first ? second : (labels[e] == second ? first : labels[e]);
   bsm_labels_exchange_components(crew, mixture, chain, a, b);
 }
