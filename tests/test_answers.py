@@ -68,7 +68,7 @@ class OneRun(WithRuns):
 
         cases: dict[str, Callable[[Draw], float]] = {
             'rate["a"] > 2 or not side': lambda d: d["rate[a]"] > 2 or not d["side"],
-            "-max(rate) / min(rate)^1.5": lambda d: -max(rates(d)) / min(rates(d)) ** 1.5,
+            "-max(rate) / min(rate)^1.5": lambda d: -max(rates(d)) / sqrt(min(rates(d)) ** 3),
             "rate[shop[pick]] * price[pick]": lambda d: (
                 rates(d)[int(d["pick"]) - 1] * [2, 1, 2][int(d["pick"]) - 1]
             ),

@@ -40,7 +40,7 @@ class Readers(InFolder):
         data = {"town": TOWNS * 6, "x": list(self.x), "y": y}
         (self.folder / "d.json").write_text(json.dumps(data))
         (self.folder / "m.bsm").write_text(MODEL)
-        self.bsmc("run", "m.bsm", "d.json", "--output", "fit", "--seed", "1", "--draws", "1001")
+        self.bsmc("run", "m.bsm", "d.json", "--output", "fit", "--seed", "1", "--draws", "1000")
         self.summary = json.loads(self.bsmc("summary", "fit", "--json"))["variables"]
 
     def draws(self, name: str) -> Any:
@@ -120,7 +120,7 @@ class Readers(InFolder):
     def test_posterior_reads_csv(self) -> None:
         self.bsmc("export", "fit", "-o", "fit.csv")
         table = self.r_table(
-            "library(posterior, warn.conflicts = FALSE, quietly = TRUE);"
+            "suppressMessages(library(posterior));"
             "d <- as_draws_df(read.csv('fit.csv', check.names = FALSE));"
             "s <- summarise_draws(d, mean, sd, ess_bulk, rhat);"
             "`rownames<-`(sapply(s[-1], as.numeric), s$variable)"

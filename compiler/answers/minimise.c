@@ -27,7 +27,9 @@ static Spot spot_at(const Line *line, double x)
 /* Golden sections of a bracket around `best`. */
 static Spot narrow(const Line *line, double lo, Spot best, double hi)
 {
-  for (int step = 0; step < MOST_SECTIONS && hi - lo > line->tolerance; step++) {
+  for (int step = 0; step < MOST_SECTIONS; step++) {
+    if (hi - lo <= fmin(line->tolerance, 1e-6 * fabs(best.x)))
+      break;
     const double far = best.x - lo > hi - best.x ? lo : hi;
     const Spot trial = spot_at(line, best.x + 0.381966011250105 * (far - best.x));
     if (trial.x == best.x)

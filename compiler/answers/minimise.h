@@ -16,8 +16,8 @@ typedef struct {
 bool minimise_improves(double height, double other);
 
 /* Tries the ascending `marks`, an stb_ds array, and goes on past their ends while that helps. It
- * then looks between the best of them, to within `tolerance`. Marks and `start` win ties. If the
- * curve falls for ever, x is infinite. */
+ * then looks between the best of them, to within `tolerance` and six digits. Marks and `start` win
+ * ties. If the curve falls for ever, x is infinite. */
 Spot minimise_curve(Curve *curve, void *context, const double *marks, Spot start, double tolerance);
 
 /* The simplex method of Nelder and Mead. It moves `x`, an stb_ds array, and returns its height. */

@@ -89,6 +89,16 @@ static void report_undefined(const Tally *tally)
   cli_warn("%" PRId64 " of the elements have no summary: %s", tally->undefined, message);
 }
 
+/* A probability of 0 or 1 from draws has no error beside it, and is not exact. */
+static void warn_of_rarity(const Opened *run, const Expr *value, const bsm_series *series)
+{
+  const bsm_summary *summary = series->summaries;
+  if (series->width == 1 && value->varies && expr_is_condition(value) && summary->sd == 0)
+    cli_warn("this %s in none of the %" PRId64 " draws; it would take more, from a larger --ess, "
+             "to say how rarely it does",
+             summary->mean == 0 ? "holds" : "fails", run->draws);
+}
+
 static void answer(bsm_context *context, void *argument)
 {
   const Request *request = argument;
@@ -111,6 +121,7 @@ static void answer(bsm_context *context, void *argument)
     bsm_write_table(context, &results, stdout);
   }
   cli_flush(context);
+  warn_of_rarity(run, asked.query->value, &tally.value);
   bsm_write_warnings(&run->saved->record, stderr);
 }
 
