@@ -3,16 +3,11 @@
 
 import json
 import math
-import os
-import subprocess
-import sys
-import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-BSMC = str(Path(sys.argv.pop(1)).resolve())
-EXAMPLES = Path(__file__).resolve().parent.parent / "models"
+from support import MODELS, InFolder
+
 COIN = "data heads: int\np ~ Beta(1, 1)\nheads ~ Binomial(8, p)\n"
 
 # Its density has the logic on masks that LLVM's code generator cannot take as clang writes it.
@@ -25,27 +20,14 @@ seen[i] ~ Weibull(k, life) censored in [seen[i], seen[i] + gap[i]] when between[
 """
 
 
-class Fixture(unittest.TestCase):
+class Fixture(InFolder):
     def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory(prefix="with space ")
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.cache = self.folder / "cache" / "bsmc"
+        super().setUp()
         (self.folder / "coin.bsm").write_text(COIN)
-
-    def bsmc(self, *words: str, **environment: str) -> subprocess.CompletedProcess[str]:
-        settings = {**os.environ, "XDG_CACHE_HOME": str(self.cache.parent), **environment}
-        return subprocess.run([BSMC, *words], cwd=self.folder, env=settings, capture_output=True,
-                              text=True, timeout=200)
-
-    def output(self, *words: str, **environment: str) -> str:
-        done = self.bsmc(*words, **environment)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done.stdout
 
     def assert_back_ends_agree(self, *files: str) -> None:
         by_c, by_llvm = (
-            json.loads(self.output("run", *files, "--json", "--seed=1", "--backend", name))
+            json.loads(self.bsmc("run", *files, "--json", "--seed=1", "--backend", name))
             for name in ("c", "llvm"))
         self.assertEqual(list(by_c["variables"]), list(by_llvm["variables"]))
         for name, one in by_c["variables"].items():
@@ -57,24 +39,23 @@ class Fixture(unittest.TestCase):
             self.assertAlmostEqual(one["mean"], other["mean"], delta=6 * error, msg=name)
 
     def assert_example_agrees(self, name: str) -> None:
-        data = [EXAMPLES / f"{name}.{suffix}" for suffix in ("csv", "json")]
+        data = [MODELS / f"{name}.{suffix}" for suffix in ("csv", "json")]
         with self.subTest(name):
-            self.assert_back_ends_agree(str(EXAMPLES / f"{name}.bsm"),
+            self.assert_back_ends_agree(str(MODELS / f"{name}.bsm"),
                                         *(str(file) for file in data if file.exists()))
 
 
 class Jit(Fixture):
     def mean_of_p(self, *words: str, **environment: str) -> float:
-        output = self.output("run", "coin.bsm", "--set", "heads=2", "--json", *words,
-                             PATH="", CC="no-such-cc", **environment)
+        output = self.bsmc("run", "coin.bsm", "--set", "heads=2", "--json", *words, status=0,
+                           PATH="", CC="no-such-cc", **environment)
         return float(json.loads(output)["variables"]["p"]["mean"])
 
     def files(self) -> dict[str, int]:
         return {file.name: file.stat().st_ino for file in self.cache.iterdir()}
 
-    def test_examples(self) -> None:
-        for name in ("exoplanet", "hetero"):
-            self.assert_example_agrees(name)
+    def test_an_example(self) -> None:
+        self.assert_example_agrees("exoplanet")
 
     def test_nested_masks(self) -> None:
         (self.folder / "m.bsm").write_text(INSPECTIONS)
@@ -113,27 +94,25 @@ class Jit(Fixture):
             self.assertAlmostEqual(self.mean_of_p(), 3 / (4 * factor + 2))
 
     def test_failed_checks_read_the_same(self) -> None:
-        by_c, by_llvm = (self.bsmc("run", "coin.bsm", "--set", "heads=9", "--backend", name)
-                         for name in ("c", "llvm"))
-        self.assertEqual((by_llvm.returncode, by_llvm.stderr), (1, by_c.stderr))
-        self.assertIn("9", by_llvm.stderr)
+        words = ["run", "coin.bsm", "--set", "heads=9", "--backend"]
+        message = self.bsmc(*words, "llvm", status=1)
+        self.assertEqual(message, self.bsmc(*words, "c", status=1))
+        self.assertIn("9", message)
 
     def test_threads_and_the_cache_change_no_draw(self) -> None:
-        words = ["run", str(EXAMPLES / "exoplanet.bsm"), str(EXAMPLES / "exoplanet.csv"),
+        words = ["run", str(MODELS / "exoplanet.bsm"), str(MODELS / "exoplanet.csv"),
                  "--seed=1", "--method=gibbs"]
-        self.assertEqual(self.output(*words, "--threads=4"), self.output(*words, "--threads=1"))
+        self.assertEqual(self.bsmc(*words, "--threads=4"), self.bsmc(*words, "--threads=1"))
 
     def test_only_a_run_loads_llvm(self) -> None:
-        def loads(*words: str) -> bool:
-            return "bsm_jit.so" in self.bsmc(*words, LD_DEBUG="files").stderr
-
-        self.assertFalse(loads("coin.bsm", "--emit-c"))
-        self.assertTrue(loads("run", "coin.bsm", "--set", "heads=2"))
+        (self.folder / "coin.bsm").write_text("p ~")
+        for words, loads in [(["coin.bsm", "--check"], False), (["run", "coin.bsm"], True)]:
+            self.assertEqual("bsm_jit.so" in self.bsmc(*words, status=1, LD_DEBUG="files"), loads)
 
 
 class Examples(Fixture):
     def test_every_example(self) -> None:
-        for model in sorted(EXAMPLES.glob("*.bsm")):
+        for model in sorted(MODELS.glob("*.bsm")):
             self.assert_example_agrees(model.stem)
 
 
