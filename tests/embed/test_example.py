@@ -55,6 +55,8 @@ class Example(unittest.TestCase):
 
     def test_nothing_can_print_or_exit(self) -> None:
         """SuiteSparse's settings hold the address of printf, so that is looked for as a call."""
+        if "__asan_init" in symbols("--undefined-only"):
+            self.skipTest("ASan lists every table, so the linker keeps the executable's commands")
         code = output_of("objdump", "-d", LIBRARY)
         self.assertIsNone(re.search(r"\t(call|jmp|bl?)\s.*<printf@", code))
         barred = {"exit", "_exit", "stdout", "puts", "signal", "sigaction", "setlocale"}
