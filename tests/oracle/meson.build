@@ -12,6 +12,7 @@ test('random', python, args: [files('../random/soak.py'), oracle, '--count=40', 
   suite: 'oracle', timeout: 900)
 
 test('spilled_mask', oracle, args: files('spilled_mask.bsm', 'spilled_mask.json'), suite: 'oracle')
+test('corners', oracle, args: files('corners.bsm'), suite: 'oracle')
 
 # Every example, with the data file of the same name.
 fs = import('fs')
