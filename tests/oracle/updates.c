@@ -1,4 +1,5 @@
 /* Checks of a sweep's updates. */
+#include <assert.h>
 #include <math.h>
 
 #include "checks.h"
@@ -56,6 +57,7 @@ static double density_along(Specimen *specimen, Variable **block, const double *
  * 0 and the curvature for its variance. */
 static void check_gaussian(Specimen *specimen, const Update *update, const bsm_update *generated)
 {
+  assert(generated->draw);
   Variable **block = update->variables;
   const double *start = specimen_save(specimen, block);
   double *direction = NULL, sum = 0, squares = 0;
