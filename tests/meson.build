@@ -29,3 +29,4 @@ test('report', python, args: [files('test_report.py'), bsmc, 'Reports'], suite: 
 test('answers', python, args: [files('test_answers.py'), bsmc], suite: 'models', timeout: 300)
 test('hostile', python, args: [files('test_hostile.py'), bsmc], suite: 'models', timeout: 300)
 test('tutorial', python, args: [files('test_tutorial.py'), bsmc], suite: 'models', timeout: 300)
+test('import', python, args: [files('test_import.py'), bsmc], suite: 'models', timeout: 300)

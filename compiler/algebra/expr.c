@@ -395,3 +395,11 @@ Expr *expr_rows(const Expr *array)
 {
   return array->op == OP_ARRAY ? array->index->hi : expr_rows(array->args[0]);
 }
+
+Expr *expr_tested_for_gap(const Expr *e)
+{
+  if (e->op != OP_CALL || e->function != FN_IS_NAN)
+    return NULL;
+  Expr *tested = e->args[0]->op == OP_RECORDED ? e->args[0]->args[0] : e->args[0];
+  return tested->op == OP_REF ? tested : NULL;
+}

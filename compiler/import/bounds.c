@@ -1,4 +1,5 @@
 /* Truncation and censoring: T(,), I(,), and the functions that JAGS lets a model observe. */
+#include <math.h>
 #include <string.h>
 
 #include "import/importer.h"
@@ -37,9 +38,9 @@ static Relation *censored_by(Importer *im, const Relation *censor)
 {
   const Node *call = survey_law(censor);
   const Term *term = survey_term(im, call->parts[0]);
-  if (!term || !given_has_gaps(term->given) || term->defined || arrlen(term->readers) != 1 ||
-      !is_observed(censor->target) || given_has_gaps(censor->target->given) ||
-      traits_random(im, call->parts[1]))
+  if (!term || (term->given ? !given_has_gaps(term->given) : arrlen(term->relations) != 1) ||
+      term->defined || arrlen(term->readers) != 1 || !is_observed(censor->target) ||
+      given_has_gaps(censor->target->given) || traits_random(im, call->parts[1]))
     return NULL;
   each (at, term->relations) {
     Relation *relation = *at;
@@ -66,6 +67,28 @@ void bounds_find_censors(Importer *im)
   }
 }
 
+static bool same_subscripts(const Node *a, const Node *b)
+{
+  bool same = node_subscript_count(a) == node_subscript_count(b);
+  for (int k = 1; same && k <= node_subscript_count(a); k++)
+    same = !strcmp(print_node(a->parts[k]), print_node(b->parts[k]));
+  return same;
+}
+
+/* The usual case: a dinterval with one limit, above which the data put every gap. */
+static bool censors_above(Importer *im, const Relation *censor)
+{
+  const Node *call = survey_law(censor);
+  if (!censor->censors || strcmp(call->name, "dinterval") != 0 || traits_rank(im, call->parts[1]) ||
+      !same_subscripts(censor->node->parts[0], call->parts[0]))
+    return false;
+  const Given *flags = censor->target->given, *times = survey_term(im, call->parts[0])->given;
+  bool above = flags && times && arrlen(flags->values) == arrlen(times->values);
+  for (int k = 0; above && k < arrlen(times->values); k++)
+    above = !isnan(times->values[k]) || flags->values[k] == 1;
+  return above;
+}
+
 /* Where an observed dinterval or dround puts its first argument. */
 static Interval observed_interval(Importer *im, const Relation *relation)
 {
@@ -74,6 +97,8 @@ static Interval observed_interval(Importer *im, const Relation *relation)
   Node *second = import_expression(im, call->parts[1]);
   if (!strcmp(call->name, "dround"))
     return (Interval){FILL("a - 10^-b / 2", seen, second), FILL("a + 10^-b / 2", seen, second)};
+  if (censors_above(im, relation))
+    return (Interval){second, FILL("inf", NULL)};
   if (traits_rank(im, call->parts[1]))
     return (Interval){FILL("cut_point(b, a)", seen, second),
                       FILL("cut_point(b, a + 1)", seen, second)};
@@ -81,12 +106,23 @@ static Interval observed_interval(Importer *im, const Relation *relation)
                     FILL("if a >= 1 then inf else b", seen, second)};
 }
 
-static void write_censored(const Relation *relation, Node *left, Node *law, Interval interval,
-                           Node *list)
+/* What is observed is a copy with no gaps, whose filling is never read. */
+static void write_censored(Importer *im, const Relation *relation, Node *left, Node *law,
+                           Interval interval, Node *list)
 {
-  Node *range = NODE(NODE_RANGE, (Span){0}, NULL, interval.lo, interval.hi);
-  Node *censoring = NODE(NODE_CENSORING, (Span){0}, NULL, range, FILL("missing(a)", left));
-  node_append(list, NODE(NODE_SAMPLE, relation->node->span, NULL, left, law, censoring));
+  const Span span = relation->node->span;
+  const Term *term = relation->target;
+  Node *copy = template_name(survey_fresh_name(im, format("%s_seen", term->spelling)));
+  if (left->kind == NODE_SUBSCRIPT) {
+    copy = NODE(NODE_SUBSCRIPT, span, NULL, copy);
+    for (int k = 1; k < arrlen(left->parts); k++)
+      node_append(copy, left->parts[k]);
+  }
+  WRITE(list, span, term->given ? "a = if missing(b) then 0 else b" : "a = 0", copy, left);
+  Node *range = NODE(NODE_RANGE, span, NULL, interval.lo, interval.hi);
+  Node *censoring =
+      NODE(NODE_CENSORING, span, NULL, range, FILL(term->given ? "missing(a)" : "1", left));
+  node_append(list, NODE(NODE_SAMPLE, span, NULL, copy, law, censoring));
 }
 
 static Interval written_interval(Importer *im, const Node *range)
@@ -112,7 +148,7 @@ static void write_indicated(Importer *im, const Relation *relation, Node *left, 
   const Term *term = relation->target;
   const Interval interval = written_interval(im, range);
   if (term->given && !term->readers && !term->defined && !traits_random(im, range)) {
-    write_censored(relation, left, law, interval, list);
+    write_censored(im, relation, left, law, interval, list);
     return;
   }
   const bool fixed = !term->given && !traits_random(im, node->parts[1]) &&
@@ -149,7 +185,7 @@ void bounds_write_sample(Importer *im, const Relation *relation, Node *list)
     Interval interval = observed_interval(im, relation->censor);
     if (word && word->wholeness == WHOLE_VALUED)
       interval.lo = FILL("floor(a) + 1", interval.lo);
-    write_censored(relation, left, law, interval, list);
+    write_censored(im, relation, left, law, interval, list);
   } else {
     node_append(list, NODE(NODE_SAMPLE, node->span, NULL, left, law, NULL));
   }
@@ -169,6 +205,11 @@ void bounds_write_observable(Importer *im, const Relation *relation, Node *list)
   } else if (is_sum(call)) {
     diag_error(im->diag, node_name_span(call), "cannot translate an observed '%s'", call->name);
     diag_hint(im->diag, "define one of its terms as the total less the others");
+  } else if (relation->censors && !survey_term(im, call->parts[0])->given) {
+    return;
+  } else if (censors_above(im, relation)) {
+    WRITE(list, node->span, "if missing(b) { require a == 1 } else { require a == (b > c) }", left,
+          import_expression(im, call->parts[0]), import_expression(im, call->parts[1]));
   } else {
     const Interval interval = observed_interval(im, relation);
     const char *text = relation->censors ? "if not missing(b) { require a < b and b <= c }"

@@ -1,4 +1,5 @@
 /* What BUGS leaves to a script: which names are data, and which values are worth keeping. */
+#include <math.h>
 #include <string.h>
 
 #include "base/suggest.h"
@@ -62,6 +63,17 @@ static void report_undefined(Importer *im, const Term *term)
     diag_hint(im->diag, "did you mean '%s'?", nearest.best);
 }
 
+/* Whether the gaps in its data are shares or matrices, which are drawn whole. */
+static bool has_constrained_gaps(const Term *term)
+{
+  bool constrained = false;
+  each (relation, term->given && term->given->values ? term->relations : NULL) {
+    const char *law = (*relation)->node->kind == NODE_SAMPLE ? survey_law(*relation)->name : "";
+    constrained |= !strncmp(law, "ddir", strlen("ddir")) || !strcmp(law, "dwish");
+  }
+  return constrained && given_has_gaps(term->given);
+}
+
 void declare_find_data(Importer *im, bool has_files)
 {
   if (!has_files)
@@ -82,6 +94,7 @@ void declare_find_data(Importer *im, bool has_files)
   each_term(term, im)
   {
     term->spelling = survey_spelling(im, term->name);
+    term->defined |= has_constrained_gaps(term);
     if (term->given && term->defined)
       term->input = survey_fresh_name(im, term->spelling);
   }
@@ -98,6 +111,22 @@ static Node *shaped(const Term *term)
     node_append(array, size ? template_name(size->spelling) : node_leaf(NODE_ALL, (Span){0}, NULL));
   }
   return array;
+}
+
+/* Beside `~` statements, the elements that the data give must be named one by one. */
+static void write_known_elements(const Term *term, Node *list)
+{
+  const Given *given = term->given;
+  for (bsm_int element = 0; element < arrlen(given->values); element++) {
+    if (isnan(given->values[element]))
+      continue;
+    const char *place = "";
+    bsm_int rest = element;
+    for (int axis = given->rank - 1; axis >= 0; rest /= given->extents[axis--])
+      place = format("%s%ld%s", axis ? ", " : "", (long)(rest % given->extents[axis] + 1), place);
+    WRITE(list, (Span){.line = term->first->span.line}, format("a[%s] = b[%s]", place, place),
+          template_name(term->spelling), template_name(term->input));
+  }
 }
 
 /* The data give some elements, and statements define the others. */
@@ -136,7 +165,9 @@ Node *declare_inputs(Importer *im)
     if (items->parts)
       node_append(list, NODE(NODE_DATA, items->span, whole ? "int" : NULL, items));
   }
-  each_term(term, im) if (term->input) write_merge(im, term, list);
+  each_term(term, im) if (term->input && term->drawn && term->given->rank > 0)
+      write_known_elements(term, list);
+  else if (term->input) write_merge(im, term, list);
   return list;
 }
 

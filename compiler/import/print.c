@@ -113,8 +113,9 @@ static const char *pattern_of(const Node *node)
   case NODE_SAMPLE: return node->parts[2] ? "@ ~ @ @" : "@ ~ @";
   case NODE_DEFINE: return "@ = " WRAP_OPEN "@" WRAP_CLOSE;
   case NODE_REPORT: return "report @";
-  case NODE_REQUIRE: return "require @";
+  case NODE_REQUIRE: return "require " WRAP_OPEN "@" WRAP_CLOSE;
   case NODE_FACTOR: return "factor @";
+  case NODE_BRANCH: return node->parts[2] ? "if @ { @ } else { @ }" : "if @ { @ }";
   case NODE_DATA: return node->name ? "data @: int" : "data @";
   default: return NULL;
   }
@@ -318,8 +319,6 @@ static void put_statements(Printer *p, const Node *list)
     keep_blank_before(p, node->span);
     if (node->kind == NODE_FOR)
       put_loop(p, node);
-    else if (node->kind == NODE_BRANCH)
-      put_block(p, node, format("if %s", print_node(node->parts[0])), node->parts[1]);
     else
       put_simple(p, node, print_node(node));
   }

@@ -10,13 +10,25 @@
 typedef struct {
   const Variable *variable;
   const Expr *target; /* reading this very element does not count */
+  Scope scope;
   bool found;
 } Search;
+
+/* Whether the scope has the condition `not missing(element)`. */
+static bool is_known_present(Scope scope, const Expr *element)
+{
+  each (level, scope)
+    if (level->condition && level->condition->op == OP_NOT &&
+        expr_tested_for_gap(level->condition->args[0]) == element)
+      return true;
+  return false;
+}
 
 static bool find_reading(Expr *e, void *context)
 {
   Search *search = context;
-  if (e->op == OP_REF && e->variable == search->variable && e != search->target)
+  if (e->op == OP_REF && e->variable == search->variable && e != search->target &&
+      !is_known_present(search->scope, e))
     search->found = true;
   return e->op != OP_RECORDED && !search->found;
 }
@@ -32,7 +44,7 @@ static bool reads_values(const Statement *statement, const Variable *variable)
     used |= use->variable == variable && !use->may_be_missing;
   if (!used)
     return false;
-  Search search = {variable, statement->target, false};
+  Search search = {variable, statement->target, statement->scope, false};
   if (statement->value)
     expr_walk(statement->value, find_reading, &search);
   each (branch, statement->branches) {

@@ -102,19 +102,10 @@ static bool may_have_gaps(const Expr *e)
   return e->op == OP_REF && e->variable->role == ROLE_INPUT && e->variable->type != TYPE_SIZE;
 }
 
-/* The element that missing() tests, or NULL. */
-static Expr *tested_element(const Expr *e)
-{
-  if (e->op != OP_CALL || e->function != FN_IS_NAN)
-    return NULL;
-  Expr *tested = e->args[0]->op == OP_RECORDED ? e->args[0]->args[0] : e->args[0];
-  return tested->op == OP_REF ? tested : NULL;
-}
-
 static Reading *find_readings(Readings **known, Expr *e)
 {
   Reading *readings = NULL;
-  const Expr *tested = tested_element(e);
+  const Expr *tested = expr_tested_for_gap(e);
   if (e->op == OP_SELECT || e->op == OP_AND || e->op == OP_OR) {
     add_within(&readings, NULL, readings_of(known, e->args[0]));
     Reading *then = e->op == OP_OR ? NULL : readings_of(known, e->args[1]);

@@ -66,7 +66,8 @@ typedef struct {
   Expr *lower, *upper; /* the support cut by the truncation, ends included; may be infinite */
   bool truncated;
   bool censored;
-  bool normalised; /* false for Flat, and for a Density taken as written */
+  Expr *gap_density; /* if it is: the log density of a missing value that must be imputed */
+  bool normalised;   /* false for Flat, and for a Density taken as written */
   /* A Density to be normalised numerically: exp(log_density) integrates to a constant of the data.
    */
   bool needs_constant;

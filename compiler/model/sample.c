@@ -377,6 +377,11 @@ static void add_branch(const Sample *s, const Alternative *alternative, bool cen
   const bool discrete = law_type(law->declared) != TYPE_REAL;
   branch.lower = discrete && !support.lo->whole ? expr_call1(FN_CEIL, support.lo) : support.lo;
   branch.upper = discrete && !support.hi->whole ? expr_call1(FN_FLOOR, support.hi) : support.hi;
+  if (censored) {
+    branch.log_density = law_scalar(r, law, "log_density", law->value);
+    normalise(s, alternative, range, &branch);
+    branch.gap_density = branch.log_density;
+  }
   branch = (censored ? censored_branch : observed_branch)(s, alternative, branch, range);
   normalise(s, alternative, range, &branch);
   add_extras(r, law, &branch);

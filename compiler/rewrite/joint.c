@@ -161,11 +161,30 @@ static bool is_checked(const Joint *joint, Scope scope, Expr *holds)
   return !simplify(frame_imputing(joint->frame, holds))->varies;
 }
 
+/* A censored value that is missing, and that the model reads, is an unknown within its range. The
+ * result is the scope of the other censored rows. */
+static Scope add_censored_gaps(Joint *joint, const Statement *statement, Scope scope,
+                               const Branch *branch)
+{
+  Expr *x = statement->target;
+  Expr *gap = joint_reading(joint, expr_call1(FN_IS_NAN, expr_make(OP_RECORDED, EXPRS(x))));
+  Expr *within = expr_and(expr_less_equal(branch->lower, x), expr_less_equal(x, branch->upper));
+  Scope gaps = scope_with_condition(scope, gap);
+  factors_add(&joint->factors,
+              (Factor){gaps, joint_reading(joint, branch->gap_density), .statement = statement});
+  factors_add(&joint->factors,
+              (Factor){gaps, joint_reading(joint, within), true, .statement = statement});
+  return scope_with_condition(scope, expr_not(gap));
+}
+
 static void add_branch(Joint *joint, const Statement *statement, Scope rows, const Branch *branch)
 {
   Scope scope = scope_with_condition(rows, joint_reading(joint, branch->guard));
   Expr *density = joint_reading(joint, frame_log_density(joint->frame, statement, branch));
-  factors_add(&joint->factors, (Factor){scope, density, .statement = statement});
+  const bool imputes = branch->censored && joint->imputing &&
+                       frame_slot(joint->frame, statement->target->variable)->imputed;
+  Scope seen = imputes ? add_censored_gaps(joint, statement, scope, branch) : scope;
+  factors_add(&joint->factors, (Factor){seen, density, .statement = statement});
   each (condition, branch->conditions) {
     Scope inner =
         scope_join(scope, scope_reading(joint, condition->scope, arrlen(statement->scope)));
