@@ -1,5 +1,3 @@
-# `./dev fuzz` configures a build for this.
-if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-  executable('fuzz', 'fuzz.c', '../../compiler/cli/translate.c', dependencies: compiler_dep,
-    link_args: '-fsanitize=fuzzer')
-endif
+# It links only in the build that `./dev fuzz` configures. Any other has it for clang-tidy's sake.
+executable('fuzz', 'fuzz.c', '../../compiler/cli/translate.c', dependencies: compiler_dep,
+  link_args: '-fsanitize=fuzzer', build_by_default: false)
