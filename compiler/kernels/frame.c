@@ -56,6 +56,17 @@ static bool reads_values(const Statement *statement, const Variable *variable)
   return search.found;
 }
 
+/* A gap that is known to lie in a range is evidence, and so no prediction. A range that is written
+ * in terms of the recorded value has no gaps. */
+static bool may_censor_gaps(const Variable *variable)
+{
+  each (statement, variable->declaration->statements)
+    each (branch, (*statement)->branches)
+      if (branch->censored && !expr_mentions(branch->log_density, variable))
+        return true;
+  return false;
+}
+
 static bool is_imputed(const Model *model, const Variable *variable)
 {
   /* A value named from data cannot have a gap: the gap that it read would be an error. */
@@ -64,7 +75,7 @@ static bool is_imputed(const Model *model, const Variable *variable)
   each (statement, model->statements)
     if (reads_values(*statement, variable))
       return true;
-  return false;
+  return may_censor_gaps(variable);
 }
 
 static Variable *companion(const Variable *variable, const char *suffix, Storage storage, Type type,
