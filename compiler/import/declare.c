@@ -14,10 +14,10 @@
 static void guess_data(Importer *im)
 {
   bool needs_data = false;
-  each_term(term, im) needs_data |= term->mentioned && !term->relations;
+  each_term (term, im)
+    needs_data |= term->mentioned && !term->relations;
   Text observed = {0};
-  each_term(term, im)
-  {
+  each_term (term, im) {
     const bool outcome = needs_data && term->drawn && !term->defined && !term->readers;
     if (outcome || (term->mentioned && !term->relations && !term->measured))
       term->given = NEW(Given, 0);
@@ -78,11 +78,11 @@ void declare_find_data(Importer *im, bool has_files)
 {
   if (!has_files)
     guess_data(im);
-  each_term(term, im) for (int axis = 0; term->given && term->mentioned && axis < term->rank;
-                           axis++) if (size_of(term, axis)) size_of(term, axis)
-      ->measured = true;
-  each_term(term, im)
-  {
+  each_term (term, im)
+    for (int axis = 0; term->given && term->mentioned && axis < term->rank; axis++)
+      if (size_of(term, axis))
+        size_of(term, axis)->measured = true;
+  each_term (term, im) {
     if (term->mentioned && !term->relations && !term->given && !term->measured)
       report_undefined(im, term);
     term->mentioned |= term->given && !term->relations && term->rank <= 0 && term->measured;
@@ -91,8 +91,7 @@ void declare_find_data(Importer *im, bool has_files)
       diag_error(im->diag, term->relations[0]->node->span,
                  "the data give '%s', so the model cannot define it", term->name);
   }
-  each_term(term, im)
-  {
+  each_term (term, im) {
     term->spelling = survey_spelling(im, term->name);
     term->defined |= has_constrained_gaps(term);
     if (term->given && term->defined)
@@ -156,18 +155,20 @@ Node *declare_inputs(Importer *im)
   for (int kind = 0; kind < 4; kind++) {
     const bool arrays = kind / 2, whole = kind % 2;
     Node *items = node_leaf(NODE_LIST, (Span){0}, NULL);
-    each_term(term, im) if (term->given && term->mentioned && !term->measured &&
-                            (term->rank > 0) == arrays && term->fractional != whole)
-    {
-      items->span.line = items->parts ? items->span.line : term->first->span.line;
-      node_append(items, shaped(term));
-    }
+    each_term (term, im)
+      if (term->given && term->mentioned && !term->measured && (term->rank > 0) == arrays &&
+          term->fractional != whole) {
+        items->span.line = items->parts ? items->span.line : term->first->span.line;
+        node_append(items, shaped(term));
+      }
     if (items->parts)
       node_append(list, NODE(NODE_DATA, items->span, whole ? "int" : NULL, items));
   }
-  each_term(term, im) if (term->input && term->drawn && term->given->rank > 0)
+  each_term (term, im)
+    if (term->input && term->drawn && term->given->rank > 0)
       write_known_elements(term, list);
-  else if (term->input) write_merge(im, term, list);
+    else if (term->input)
+      write_merge(im, term, list);
   return list;
 }
 
@@ -186,8 +187,7 @@ Node *declare_reports(Importer *im, const char **wanted)
     if (!term || !term->relations || (term->given && !term->defined))
       diag_error(im->diag, (Span){0}, "--report %s: the model defines no such value", *name);
   }
-  each_term(term, im)
-  {
+  each_term (term, im) {
     bool reported = is_worth_reporting(term);
     each (name, wanted)
       reported |= !strcmp(*name, term->name);
