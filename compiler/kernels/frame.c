@@ -142,7 +142,9 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
     slot.value = companion(variable, "value", STORE_STATE, type,
                            declaration->observed ? "as recorded, imputed or simulated" : NULL);
   }
-  if (declaration->observed) {
+  /* An element that nothing observes need not be in any support. Whole numbers need their bounds
+   * all the same, for tables and indices. */
+  if (declaration->observed && (variable->type != TYPE_REAL || is_all_observed(variable))) {
     slot.value->lower = observed_bound(variable, false);
     slot.value->upper = observed_bound(variable, true);
   }

@@ -56,7 +56,8 @@ static Coordinates *coordinates_of(Coordinates ***made, Variable *variable)
   return c;
 }
 
-/* Reads log(x) and log(1 - x) from arrays of their own. */
+/* Reads log(x) and log(1 - x) from arrays of their own. Imputed data do without, since they may
+ * have elements that no statement, and so no transform, sets. */
 static Expr *read_stored_log(Expr *e, void *context)
 {
   const bool complement = expr_is_call(e, FN_LOG1P);
@@ -65,7 +66,7 @@ static Expr *read_stored_log(Expr *e, void *context)
   Expr *x = complement ? normal_scaled(-1, e->args[0]) : e->args[0];
   const Mapped *mapped = x->op == OP_REF ? mapped_of(context, x->variable) : NULL;
   const Expr *bound = !mapped ? NULL : complement ? x->variable->upper : x->variable->lower;
-  if (!bound || !expr_is(bound, complement))
+  if (!bound || !expr_is(bound, complement) || x->variable->role != ROLE_UNKNOWN)
     return e;
   Coordinates *c = mapped->coordinates;
   if (((const Mapping *)context)->logs_settled && !(complement ? c->log_complement : c->log_value))
