@@ -163,9 +163,23 @@ void conjugate_draw(Step **steps, const Conditional *c, const Program *program)
   steps_if(steps, is_refused(c), undo, NULL);
 }
 
+/* With no data, a sloping prior such as the exponential leaves a density that is no normal's. */
+static bool may_be_a_slope(const Conditional *c)
+{
+  const Variable *variable = c->elements.variable;
+  if (c->family != FAMILY_NORMAL || !(c->lower || c->upper) || range_positive(c->parameters[1]))
+    return false;
+  each (statement, variable->declaration ? variable->declaration->statements : NULL)
+    each (branch, (*statement)->branches)
+      if (expr_mentions(branch->log_density, variable))
+        return true;
+  return false;
+}
+
 bool conjugate_parameters(Step **steps, const Conditional *c, Variable *out)
 {
-  if (c->family == FAMILY_GIG || c->family >= FAMILY_DIRICHLET || c->power != 1)
+  if (c->family == FAMILY_GIG || c->family >= FAMILY_DIRICHLET || c->power != 1 ||
+      may_be_a_slope(c))
     return false;
   Expr *second = c->family == FAMILY_NORMAL ? expr_power(c->parameters[1], -0.5) : c->parameters[1];
   Expr **numbers = EXPRS(c->parameters[0], second, conjugate_lower(c), conjugate_upper(c));

@@ -64,6 +64,14 @@ static bool is_plain_real(const Joint *joint, Variable *variable)
   return true;
 }
 
+static bool is_fixed_element(const Expr *ref)
+{
+  each (index, ref->args)
+    if ((*index)->op != OP_NUMBER)
+      return false;
+  return true;
+}
+
 Expr *intercept_of(const Joint *joint, const Joint *written, const Variable *effects)
 {
   each (factor, written->factors) {
@@ -71,7 +79,7 @@ Expr *intercept_of(const Joint *joint, const Joint *written, const Variable *eff
       continue;
     each (variable, expr_variables(factor->value))
       each (ref, is_plain_real(joint, *variable) ? refs_in(factor->value, *variable) : NULL)
-        if (!(*ref)->free && (*ref)->depth <= 1 && can_exchange(written, effects, *ref))
+        if (is_fixed_element(*ref) && can_exchange(written, effects, *ref))
           return *ref;
     return NULL;
   }

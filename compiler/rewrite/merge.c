@@ -32,7 +32,7 @@ static bool is_usable(Expr *column, const Index *row)
   each (index, column->free)
     if (*index != row && arrlen(expr_index(*index)->free) > 1)
       return false;
-  return !measured && reads_safely(column);
+  return column->reads && !measured && reads_safely(column);
 }
 
 static bool find_columns(Expr *e, void *context)

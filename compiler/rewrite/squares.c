@@ -19,7 +19,8 @@ enum { MOST_COLUMNS = 256, MOST_WRITTEN_OUT = 4 };
 typedef struct {
   Expr *data, *unknown;
   Index *run;
-  Expr *start; /* from 0 */
+  Expr *start;  /* from 0 */
+  bool certain; /* every row reads it */
 } Column;
 
 typedef struct {
@@ -36,7 +37,8 @@ static bool add_column(Squares *squares, const Term *term)
   const Separated parts = term_separated(term);
   if (!parts.data)
     return false;
-  Column column = {.unknown = parts.unknown};
+  Column column = {.unknown = parts.unknown,
+                   .certain = arrlen(term->scope) == arrlen(squares->rows)};
   Scope summed = NULL;
   for (ptrdiff_t k = arrlen(squares->rows); k < arrlen(term->scope); k++) {
     const Level level = term->scope[k];
@@ -84,6 +86,22 @@ static Expr *take_square(Squares *squares, const Term *term, Subject subject)
   return range_of(squares->weight).lo >= 0 ? base : NULL;
 }
 
+/* Whether each row has one key, which names one of the groups. */
+static bool key_sorts_rows(const Squares *squares)
+{
+  Expr *key = squares->grouping.key;
+  const Index *group = squares->grouping.group;
+  ptrdiff_t row_indices = 0;
+  each (row, scope_indices(squares->rows))
+    row_indices += expr_has_index(key, *row);
+  bool checked = expr_has_index(squares->scale, group);
+  each (column, squares->columns)
+    checked = checked || (column->certain && expr_has_index(column->unknown, group));
+  return row_indices == arrlen(key->free) &&
+         (checked ||
+          (reads_safely(key) && range_at_most(group->lo, key) && range_at_most(key, group->hi)));
+}
+
 static bool find_groups(Squares *squares)
 {
   Expr **unknowns = EXPRS(squares->scale);
@@ -99,7 +117,7 @@ static bool find_groups(Squares *squares)
     return false;
   if (kept && !squares->grouping.key)
     squares->grouping.key = expr_index(squares->grouping.group = kept[0]);
-  return true;
+  return !kept || key_sorts_rows(squares);
 }
 
 /* 0 for a group's own columns, 1 for shared ones, and 2 for the constant. */

@@ -41,6 +41,7 @@ typedef struct {
   const Axis *axis;
 } KeySearch;
 
+/* Only where it is always read: loading has then checked that every row is in some group. */
 static bool find_key(Expr *e, void *context)
 {
   KeySearch *search = context;
@@ -51,7 +52,7 @@ static bool find_key(Expr *e, void *context)
       search->key = e->args[k];
       search->axis = &e->variable->axes[k];
     }
-  return e->op != OP_SELECT;
+  return e->op != OP_SELECT && e->op != OP_AND && e->op != OP_OR;
 }
 
 bool group_rows(Grouping *grouping, Scope rows, Expr **unknowns)
