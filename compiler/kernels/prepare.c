@@ -7,6 +7,7 @@
 
 #include "algebra/print.h"
 #include "algebra/simplify.h"
+#include "algebra/substitute.h"
 #include "kernels/checks.h"
 
 typedef struct {
@@ -79,6 +80,25 @@ static void keep_size(Preparation *preparation, Expr *end, const char *name)
     keep(preparation, &preparation->plain->sizes, end, field_name(end, "index", name), TYPE_SIZE);
 }
 
+static bool find_loop(Expr *e, void *context)
+{
+  *(bool *)context |= expr_is_binder(e);
+  return true;
+}
+
+/* Every address in an array needs its axes' ends, so one that takes a loop is read from its field.
+ */
+static Expr *quick_to_read(const Plain *plain, Expr *end)
+{
+  bool loops = false;
+  expr_walk(end, find_loop, &loops);
+  if (!loops)
+    return end;
+  Variable *field = prepare_size(plain, end);
+  field->lower = field->upper = end;
+  return expr_ref(field, NULL);
+}
+
 static void keep_bound(Preparation *preparation, const Slot *slot, bool upper)
 {
   Expr *bound = bound_of(slot, upper);
@@ -103,6 +123,9 @@ static void settle(Preparation *preparation, const Variable *variable)
   each (axis, variable->axes) {
     keep_size(preparation, axis->lo, format("%s_first", variable->name));
     keep_size(preparation, axis->hi, format("%s_last", variable->name));
+    axis->lo = quick_to_read(preparation->plain, axis->lo);
+    if (axis != variable->axes)
+      axis->hi = quick_to_read(preparation->plain, axis->hi);
   }
   if (slot->defined && !is_observed_name(variable))
     elements_mark(&preparation->checks, variable,
