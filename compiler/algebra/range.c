@@ -239,6 +239,10 @@ static Range compute(Expr *e)
   case OP_SELECT: return hull(range_of(e->args[1]), range_of(e->args[2]));
   case OP_CALL: return of_call(e);
   case OP_SUM: return of_sum(e);
+  case OP_MINIMUM:
+  case OP_MAXIMUM: /* over an empty range, it is infinite */
+    return hull(range_of(e->args[0]),
+                point((End){e->op == OP_MINIMUM ? INFINITY : -INFINITY, false}));
   case OP_MAHALANOBIS: return (Range){0, INFINITY, false, true, true};
   case OP_HELD: return range_of(e->args[0]);
   default: return ANYTHING;

@@ -125,6 +125,20 @@ static bool is_all_observed(const Variable *variable)
   return regions && region_covers(regions, variable->axes);
 }
 
+/* The bound, widened to take in every value that was recorded. */
+static Expr *widened(Variable *variable, Expr *bound, bool upper)
+{
+  if (!bound || bound == (upper ? variable->upper : variable->lower))
+    return bound;
+  Expr **at = NULL;
+  each (axis, variable->axes)
+    arrput(at, expr_index(index_unique(index_new("k", axis->lo, axis->hi))));
+  Expr *x = expr_ref(variable, at), *extreme = expr_select(expr_call1(FN_IS_NAN, x), bound, x);
+  for (ptrdiff_t k = arrlen(at) - 1; k >= 0; k--)
+    extreme = expr_reduce(upper ? OP_MAXIMUM : OP_MINIMUM, at[k]->index, extreme);
+  return expr_call2(upper ? FN_MAX : FN_MIN, bound, extreme);
+}
+
 Scope frame_element_scope(const Statement *statement)
 {
   Scope scope = statement->scope;
@@ -143,10 +157,14 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
                            declaration->observed ? "as recorded, imputed or simulated" : NULL);
   }
   /* An element that nothing observes need not be in any support. Whole numbers need their bounds
-   * all the same, for tables and indices. */
+   * all the same, for tables and indices, so theirs are widened. */
   if (declaration->observed && (variable->type != TYPE_REAL || is_all_observed(variable))) {
     slot.value->lower = observed_bound(variable, false);
     slot.value->upper = observed_bound(variable, true);
+    if (!is_all_observed(variable)) {
+      slot.value->lower = widened(variable, slot.value->lower, false);
+      slot.value->upper = widened(variable, slot.value->upper, true);
+    }
   }
   if (variable->role == ROLE_UNKNOWN || declaration->observed)
     slot.free = companion(variable, "free", STORE_STATE, TYPE_BOOL, "1 where it is sampled");

@@ -103,19 +103,33 @@ static bool sort_factor(const Joint *joint, const Finite *finite, Factor factor,
   return true;
 }
 
-/* A held element has just the value that it holds, and a place with no element just the least. */
+/* Data that no statement observes are in their array all the same, and factors may read them. */
+static bool has_unobserved_places(const Joint *joint, const Variable *variable)
+{
+  const Slot *slot = frame_slot(joint->frame, variable);
+  return slot->imputed && slot->defined;
+}
+
+/* A held element has just the value that it holds, as has a datum that nothing observes. A place
+ * with nothing in it has just the least. */
 static Expr *restricted(const Joint *joint, const Finite *finite, Expr *log_weight)
 {
   Expr *value = expr_index(finite->value), *never = expr_number(-INFINITY),
        *ref = finite->elements.ref;
-  if (joint->masked) {
-    Expr *free = expr_ref(frame_slot(joint->frame, ref->variable)->free, ref->args);
-    Expr *held = expr_equal(expr_make(OP_HELD, EXPRS(ref)), value);
-    log_weight = expr_select(expr_or(free, held), log_weight, never);
+  const Slot *slot = frame_slot(joint->frame, ref->variable);
+  Expr *held = expr_make(OP_HELD, EXPRS(ref));
+  Expr *allowed = joint->masked ? expr_or(expr_ref(slot->free, ref->args), expr_equal(held, value))
+                                : expr_number(1);
+  Expr *defined = elements_defined(joint, &finite->elements);
+  if (has_unobserved_places(joint, ref->variable)) {
+    Expr *datum = expr_ref(slot->variable, ref->args);
+    Expr *only = expr_select(expr_call1(FN_IS_NAN, datum), finite->value->lo, datum);
+    return expr_select(expr_select(defined, allowed, expr_equal(only, value)), log_weight, never);
   }
+  log_weight = expr_select(allowed, log_weight, never);
   if (!finite->log_transition)
     return log_weight;
-  return expr_select(elements_defined(joint, &finite->elements), log_weight,
+  return expr_select(defined, log_weight,
                      expr_select(expr_equal(value, finite->value->lo), expr_number(0), never));
 }
 
@@ -198,10 +212,10 @@ Finite finite_of(const Joint *joint, Variable *variable)
       finite.reason = format("line %d ties its elements together", factor->statement->span.line);
       return finite;
     }
-  if (pairs.factors) {
+  if (pairs.factors || has_unobserved_places(joint, variable))
     finite.elements = elements_of_box(joint, variable);
+  if (pairs.factors)
     finite.log_transition = elements_density(&finite.elements, pairs.factors, pairs.refs);
-  }
   finite.log_weight =
       restricted(joint, &finite, elements_density(&finite.elements, single.factors, single.refs));
   return finite;
