@@ -28,6 +28,7 @@ typedef struct {
   Pairing *pairings;
   Variable **series; /* those standardised by a filter */
   Filter *filters;
+  Variable **ordered; /* each element is bounded by an earlier one */
   Turn turn;
   bool logs_settled; /* the transforms are written, so no more logarithms can be stored */
   bool backward;
@@ -229,6 +230,45 @@ static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper
   return true;
 }
 
+static bool has_discrete_unknown(const Model *model)
+{
+  each (variable, model->variables)
+    if ((*variable)->role == ROLE_UNKNOWN && (*variable)->type != TYPE_REAL)
+      return true;
+  return false;
+}
+
+/* Cutpoints crowd against their order, so it goes into the transform. A mixture's components keep
+ * their own coordinates, which the search for modes exchanges. */
+static Expr *above_earlier_elements(Mapping *m, const Transform *t, Expr *lower)
+{
+  Variable *variable = t->x->variable;
+  if (m->joint->masked || t->statement->event || arrlen(joint_priors(m->joint, variable)) != 1 ||
+      variables_have(m->joint->hidden, variable) || is_series(m->joint, variable) ||
+      has_discrete_unknown(m->joint->frame->model))
+    return lower;
+  const Elements elements = elements_of(m->joint, variable);
+  Expr *earlier = elements.ref == t->x ? limit_by_order(&elements, m->joint->factors) : NULL;
+  if (!earlier)
+    return lower;
+  arrput(m->ordered, variable);
+  return expr_is(lower, -INFINITY) ? earlier : expr_call2(FN_MAX, lower, earlier);
+}
+
+/* Makes the loops that set an ordered variable run in order. True if the steps set one. */
+static bool keep_order(const Mapping *m, Step *steps)
+{
+  bool sets = false;
+  each (step, steps) {
+    const bool inside = keep_order(m, step->body);
+    if (inside && step->kind == STEP_LOOP)
+      step->order = LOOP_ASCENDING;
+    sets = sets || inside ||
+           (step->kind == STEP_SET && variables_have(m->ordered, step->target->variable));
+  }
+  return sets;
+}
+
 static void choose_transform(Mapping *m, Transform *t)
 {
   if (t->statement->form == FORM_SIMPLEX) {
@@ -238,6 +278,7 @@ static void choose_transform(Mapping *m, Transform *t)
   } else {
     Expr *lower, *upper;
     find_interval(t, &lower, &upper);
+    lower = above_earlier_elements(m, t, lower);
     Expr *shift = expr_is(lower, -INFINITY) && expr_is(upper, INFINITY) ? shift_of(m, t->x) : NULL;
     if (shift)
       transform_shifted(t, shift);
@@ -307,6 +348,7 @@ static Step *in_order(Mapping *m, bool backward)
     each (group, m->joint->frame->model->schedule)
       frame_run_group(&steps, group, write_statement, m);
   }
+  keep_order(m, steps);
   return steps;
 }
 

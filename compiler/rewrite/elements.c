@@ -198,3 +198,13 @@ Expr *refs_coincide(const Expr *a, const Expr *b)
     same = expr_and(same, expr_equal(a->args[k], b->args[k]));
   return simplify(same);
 }
+
+bool ref_precedes(const Expr *earlier, const Expr *later)
+{
+  for (int k = 0; k < expr_arity(later); k++) {
+    const Expr *gap = simplify(expr_sub(later->args[k], earlier->args[k]));
+    if (gap->op != OP_NUMBER || gap->number < 0)
+      return false;
+  }
+  return earlier != later;
+}

@@ -28,6 +28,8 @@ Expr *elements_at(const Elements *elements, Expr *e, Expr *ref);
 Expr **refs_in(Expr *e, const Variable *variable);
 /* The condition that two readings of one variable are of the same element. */
 Expr *refs_coincide(const Expr *a, const Expr *b);
+/* Whether one reading is a fixed step before another, along one axis or more. */
+bool ref_precedes(const Expr *earlier, const Expr *later);
 /* Whether each row of the factor can be put down to the element `ref` that it reads. */
 bool factor_belongs_to(const Joint *joint, const Factor *factor, Expr *ref);
 

@@ -91,3 +91,16 @@ Factor *limits_of(const Elements *elements, const Factor *factors, Expr **lower,
   *upper = limits.ends[1];
   return others;
 }
+
+Expr *limit_by_order(const Elements *elements, const Factor *factors)
+{
+  Limits limits = {.elements = elements};
+  each (factor, factors) {
+    const Expr *e = factor->value;
+    if (factor->constraint && (e->op == OP_LESS || e->op == OP_LESS_EQUAL) &&
+        e->args[0]->variable == elements->variable && e->args[1]->variable == elements->variable &&
+        ref_precedes(e->args[0], e->args[1]))
+      tighten(&limits, false, factor->scope, e->args[1], e->args[0]);
+  }
+  return limits.ends[0];
+}

@@ -8,4 +8,8 @@
  * constraints among `factors`. Returns the constraints that are no such interval. */
 Factor *limits_of(const Elements *elements, const Factor *factors, Expr **lower, Expr **upper);
 
+/* The earlier element that a `require` puts the current one above, or -inf at those with none; NULL
+ * if there is no such `require`. */
+Expr *limit_by_order(const Elements *elements, const Factor *factors);
+
 #endif

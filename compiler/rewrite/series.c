@@ -40,16 +40,6 @@ Fit parabola_fit(Parabola parabola, Expr *location, Expr *scale)
                expr_power(information, -0.5)};
 }
 
-static bool precedes(const Expr *earlier, const Expr *later)
-{
-  for (int k = 0; k < expr_arity(later); k++) {
-    const Expr *gap = simplify(expr_sub(later->args[k], earlier->args[k]));
-    if (gap->op != OP_NUMBER || gap->number < 0)
-      return false;
-  }
-  return earlier != later;
-}
-
 bool is_series(const Joint *joint, Variable *variable)
 {
   if (variable->role != ROLE_UNKNOWN || variables_have(joint->hidden, variable))
@@ -67,7 +57,7 @@ bool is_series(const Joint *joint, Variable *variable)
     if (!expr_mentions(link.location, variable))
       continue;
     const Affine form = affine_of(link.location, subject_of(variable), link.scope);
-    if (!affine_only_slope(&form) || !precedes(form.slopes->part, link.x))
+    if (!affine_only_slope(&form) || !ref_precedes(form.slopes->part, link.x))
       return false;
     linked = true;
   }
