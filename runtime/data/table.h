@@ -42,7 +42,7 @@ typedef struct {
 /* What a table's numbers have shown so far. Arrays are for the point, then the comma. */
 typedef struct {
   bool decimal[2], grouping[2]; /* some number can only be read with the mark in this role */
-  bsm_doubt doubt[2];           /* the first number like 1.250, taken for now as a decimal */
+  bsm_doubt doubt[2];           /* the first number like 1.250, provisionally a decimal */
 } bsm_marks;
 
 /* Reads a number that has a point, a comma or groups of thousands. False for any other text. */
