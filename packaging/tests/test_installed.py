@@ -41,7 +41,7 @@ class Installed(unittest.TestCase):
         os.environ["XDG_CACHE_HOME"] = str(cls.top / "cache")
         clone = cls.top / "the clone's folder"
         run("git", "clone", CHECKOUT.as_uri(), clone)
-        cls.tracked = set(run("git", "ls-files", cwd=clone).splitlines())
+        cls.tracked = set(run("git", "ls-files", "-z", cwd=clone).split("\0")[:-1])
 
         run("./dev", "package", cwd=clone)
         build = clone / "build-package"
