@@ -317,6 +317,11 @@ bool expr_is(const Expr *e, double value)
   return is_number(e) && e->number == value;
 }
 
+bool expr_is_infinite(const Expr *e)
+{
+  return is_number(e) && isinf(e->number);
+}
+
 bool expr_is_binder(const Expr *e)
 {
   return e->op >= OP_SUM && e->op <= OP_ARRAY;

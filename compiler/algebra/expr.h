@@ -139,6 +139,7 @@ int expr_arity(const Expr *e);
 bool expr_is(const Expr *e, double value);
 /* The element that `e` tests with missing(), or NULL. */
 Expr *expr_tested_for_gap(const Expr *e);
+bool expr_is_infinite(const Expr *e); /* the number inf or -inf */
 bool expr_is_binder(const Expr *e);
 bool expr_is_condition(const Expr *e); /* always 0 or 1 */
 bool expr_has_index(const Expr *e, const Index *index);

@@ -1,4 +1,6 @@
 /* Making variables. */
+#include <math.h>
+
 #include "algebra/graph.h"
 
 Variable *variable_new(const char *name, Storage storage, Type type, Axis *axes)
@@ -10,4 +12,10 @@ Variable *variable_new(const char *name, Storage storage, Type type, Axis *axes)
 int variable_rank(const Variable *variable)
 {
   return (int)arrlen(variable->axes);
+}
+
+/* It distrusts only those with no bound at all. */
+void variable_assume_finite(Variable *variable)
+{
+  variable->lower = expr_number(-INFINITY);
 }

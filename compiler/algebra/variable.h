@@ -52,5 +52,7 @@ struct Variable {
 /* A new internal variable. Printers make its name unique. */
 Variable *variable_new(const char *name, Storage storage, Type type, Axis *axes);
 int variable_rank(const Variable *variable);
+/* Lets interval analysis take an internal variable to be finite, and never NaN. */
+void variable_assume_finite(Variable *variable);
 
 #endif

@@ -28,11 +28,6 @@ static Expr *restated(const Frame *frame, Expr *e, ExprMap *moved)
   return expr_replace_all(e, moved);
 }
 
-static bool is_infinite(const Expr *e)
-{
-  return e->op == OP_NUMBER && isinf(e->number);
-}
-
 /* Whether it never reaches its bounds: a continuous unknown, scaled or shifted by data. */
 static bool is_open(const Expr *e)
 {
@@ -83,7 +78,7 @@ static Expr *rounded_end(Expr *e, bool upper)
     Expr *sum = expr_number(0);
     each (arg, e->args) {
       Expr *part = rounded_end(*arg, upper);
-      if (is_infinite(part))
+      if (expr_is_infinite(part))
         return part;
       sum = expr_add(sum, part);
     }
@@ -130,8 +125,8 @@ static Expr *as_unknown(Reach *reach, const Index *index, Expr *lo, Expr *hi)
 {
   Variable *variable = variable_new(index->name, STORE_STATE, TYPE_INT, NULL);
   Expr *first = reach_end(lo, false), *last = reach_end(hi, true);
-  variable->lower = is_infinite(first) ? NULL : first;
-  variable->upper = is_infinite(last) ? NULL : last;
+  variable->lower = expr_is_infinite(first) ? NULL : first;
+  variable->upper = expr_is_infinite(last) ? NULL : last;
   Expr *ref = expr_ref(variable, NULL);
   add_guard(reach, expr_and(expr_less_equal(lo, ref), expr_less_equal(ref, hi)));
   return ref;
@@ -173,8 +168,8 @@ bool reach_varies(const Reach *reach)
 
 static Expr *tighter(Expr *end, Expr *other, bool upper)
 {
-  if (is_infinite(end) || is_infinite(other))
-    return is_infinite(end) ? other : end;
+  if (expr_is_infinite(end) || expr_is_infinite(other))
+    return expr_is_infinite(end) ? other : end;
   return expr_call2(upper ? FN_MIN : FN_MAX, end, other);
 }
 
@@ -182,7 +177,7 @@ static Expr *tighter(Expr *end, Expr *other, bool upper)
 static Expr *guarded_end(const Reach *reach, Expr *ref, bool upper)
 {
   Expr *end = reach_end(ref, upper);
-  if (!is_infinite(end))
+  if (!expr_is_infinite(end))
     return end;
   each (guard, reach->guards) {
     const bool negated = (*guard)->op == OP_NOT;
@@ -209,8 +204,8 @@ static bool find_discrete(Expr *e, void *context)
   if (search->found || !e->varies || expr_is_binder(e))
     return false;
   if (e->op == OP_REF && e->variable->storage != STORE_DATA && e->whole &&
-      !is_infinite(guarded_end(search->reach, e, false)) &&
-      !is_infinite(guarded_end(search->reach, e, true)))
+      !expr_is_infinite(guarded_end(search->reach, e, false)) &&
+      !expr_is_infinite(guarded_end(search->reach, e, true)))
     search->found = e;
   return true;
 }

@@ -8,7 +8,7 @@
 
 static bool is_unbounded(const Expr *end)
 {
-  return !end || (end->op == OP_NUMBER && isinf(end->number));
+  return !end || expr_is_infinite(end);
 }
 
 /* Whether the factors that mention `variable` are at most quadratic in the block. */

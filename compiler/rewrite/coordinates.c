@@ -50,7 +50,7 @@ static Coordinates *coordinates_of(Coordinates ***made, Variable *variable)
       return *known;
   Coordinates *c = NEW(Coordinates, .variable = variable);
   c->raw = companion_of(variable, "raw", "on the whole real line");
-  c->raw->lower = expr_number(-INFINITY); /* vouches that it is finite */
+  variable_assume_finite(c->raw);
   c->gradient = companion_of(variable, "raw_gradient", NULL);
   c->points = companion_of(variable, "points", "raw, for each lane");
   arrput(*made, c);
@@ -97,8 +97,7 @@ static Expr *tighter(Function function, Expr *end, Expr *required)
 {
   if (!required || required->varies)
     return end;
-  return end->op == OP_NUMBER && isinf(end->number) ? required
-                                                    : simplify(expr_call2(function, end, required));
+  return expr_is_infinite(end) ? required : simplify(expr_call2(function, end, required));
 }
 
 /* A `require` that bounds an element by data is a wall, which a transform removes. */

@@ -75,7 +75,7 @@ static bool add_condition(Limits *limits, Scope scope, Expr *e, bool holds)
 
 static Expr *finite_end(Expr *end)
 {
-  return end && !(end->op == OP_NUMBER && isinf(end->number)) ? simplify(end) : NULL;
+  return end && !expr_is_infinite(end) ? simplify(end) : NULL;
 }
 
 Factor *limits_of(const Elements *elements, const Factor *factors, Expr **lower, Expr **upper)

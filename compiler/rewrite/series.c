@@ -75,7 +75,7 @@ Filter series_filter(const Joint *joint, const Elements *elements, Parabola own)
   Filter filter = {companion_of(variable, "ahead_precision", "from its data and all that follow"),
                    companion_of(variable, "ahead_pull", "from its data and all that follow"), NULL};
   filter.precision->lower = expr_number(0);
-  filter.pull->lower = expr_number(-INFINITY); /* vouches that it is finite */
+  variable_assume_finite(filter.pull);
   each (statement, joint_priors(joint, variable)) {
     const Link link = link_of(joint, *statement);
     const Affine form = affine_of(link.location, subject_of(variable), link.scope);
@@ -183,7 +183,7 @@ GaussianSeries *gaussian_series_of(const Joint *joint, Variable *variable)
   GaussianSeries *series =
       NEW(GaussianSeries, companion_of(variable, "mean", "given the other unknowns"),
           pass.filter.steps, .log_density = expr_number(0));
-  series->mean->lower = expr_number(-INFINITY); /* vouches that it is finite */
+  variable_assume_finite(series->mean);
   series->means = forward_pass(pass, series->mean);
   series->draw = forward_pass(pass, variable);
   each (statement, joint_priors(joint, variable)) {

@@ -169,7 +169,7 @@ static Variable *table_of(const char *name, const char *comment, const Axis *axe
     arrput(list, axes[k]);
   Variable *table = variable_new(name, STORE_DATA, TYPE_REAL, list);
   table->comment = comment;
-  table->lower = expr_number(-INFINITY); /* vouches that it is finite */
+  variable_assume_finite(table);
   return table;
 }
 

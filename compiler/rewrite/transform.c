@@ -11,7 +11,7 @@ Expr *transform_companion(Variable **companion, const char *suffix, const char *
 {
   if (!*companion) {
     *companion = companion_of(ref->variable, suffix, comment);
-    (*companion)->lower = expr_number(-INFINITY); /* vouches that it is finite */
+    variable_assume_finite(*companion);
   }
   return expr_ref(*companion, ref->args);
 }

@@ -68,7 +68,7 @@ typedef struct {
 
 static Expr *bound(Expr *e)
 {
-  return e && !(e->op == OP_NUMBER && isinf(e->number)) ? e : NULL;
+  return e && !expr_is_infinite(e) ? e : NULL;
 }
 
 static Hump unbounded(Expr *ref, Expr *log_density, Expr *mean, Expr *sd)
