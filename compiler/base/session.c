@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 1 << 20, ALIGNMENT = 16 };
+#include "base/context.h"
+
+enum { BLOCK_SIZE = BSM_BLOCKS_APART ? 0 : 1 << 20, ALIGNMENT = 16 };
 
 typedef struct Block {
   struct Block *previous;
@@ -72,7 +74,7 @@ static void add_block(size_t needed)
 /* Each allocation is preceded by its size, which session_realloc needs. */
 void *session_alloc(size_t size)
 {
-  const size_t needed = ALIGNMENT + (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  const size_t needed = ALIGNMENT + size + (BSM_BLOCKS_APART ? 0 : -size % ALIGNMENT);
   if (!session.block || session.block->capacity - session.block->used < needed)
     add_block(needed);
   char *start = session.block->bytes + session.block->used;

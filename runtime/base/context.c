@@ -31,7 +31,7 @@ typedef struct Resource {
 
 struct bsm_context {
   char *next, *end;
-  Resource *resources;
+  Resource *cleanups, *memory; /* a cleanup may read what was allocated after it */
   size_t large_count;
   void *owner;
   pthread_mutex_t turn;
@@ -70,11 +70,9 @@ bsm_context *bsm_context_new(void *owner)
   return context;
 }
 
-void bsm_context_free(bsm_context *context)
+static void give_back(const Resource *link)
 {
-  if (!context)
-    return;
-  for (Resource *link = context->resources; link;) {
+  while (link) {
     const Resource resource = *link; /* a mapping holds its own record */
     if (resource.cleanup)
       resource.cleanup(resource.pointer);
@@ -82,6 +80,14 @@ void bsm_context_free(bsm_context *context)
       munmap(resource.pointer, resource.size);
     link = resource.next;
   }
+}
+
+void bsm_context_free(bsm_context *context)
+{
+  if (!context)
+    return;
+  give_back(context->cleanups);
+  give_back(context->memory);
   munmap(context, CHUNK);
 }
 
@@ -146,8 +152,8 @@ static char *map_owned(bsm_context *context, size_t size)
   if (!pages)
     refuse(context, (double)size);
   Resource *record = (Resource *)pages;
-  *record = (Resource){.next = context->resources, .pointer = pages, .size = LINE + size};
-  context->resources = record;
+  *record = (Resource){.next = context->memory, .pointer = pages, .size = LINE + size};
+  context->memory = record;
   return pages + LINE;
 }
 
@@ -165,10 +171,8 @@ static void *take_large(bsm_context *context, size_t size)
   return start + stagger;
 }
 
-static void *take(bsm_context *context, size_t size, size_t unit)
+static void *take_small(bsm_context *context, size_t size, size_t unit)
 {
-  if (size >= LARGE)
-    return take_large(context, size);
   if (aligned(context->next, unit) + size > context->end) {
     context->next = map_owned(context, CHUNK);
     context->end = context->next + CHUNK - LINE;
@@ -176,6 +180,29 @@ static void *take(bsm_context *context, size_t size, size_t unit)
   char *block = aligned(context->next, unit);
   context->next = block + size;
   return block;
+}
+
+static void hold(bsm_context *context, Resource **list, void (*cleanup)(void *), void *pointer)
+{
+  Resource *record = take_small(context, sizeof *record, sizeof(void *));
+  *record = (Resource){.next = *list, .cleanup = cleanup, .pointer = pointer};
+  *list = record;
+}
+
+static void *take_apart(bsm_context *context, size_t size)
+{
+  void *block;
+  if (posix_memalign(&block, LINE, size) != 0)
+    refuse(context, (double)size);
+  hold(context, &context->memory, free, block);
+  return memset(block, 0, size);
+}
+
+static void *take(bsm_context *context, size_t size, size_t unit)
+{
+  if (size >= LARGE)
+    return take_large(context, size);
+  return BSM_BLOCKS_APART ? take_apart(context, size) : take_small(context, size, unit);
 }
 
 void *bsm_allocate_bytes(bsm_context *context, size_t count, size_t size)
@@ -234,13 +261,11 @@ char *bsm_format(bsm_context *context, const char *pattern, ...)
   va_end(arguments);
   if (length < 0)
     bsm_fail(context, "not enough memory");
-  bsm_defer(context, free, text);
+  hold(context, &context->memory, free, text);
   return text;
 }
 
 void bsm_defer(bsm_context *context, void (*cleanup)(void *), void *resource)
 {
-  Resource *record = BSM_NEW(context, Resource, 1);
-  *record = (Resource){.next = context->resources, .cleanup = cleanup, .pointer = resource};
-  context->resources = record;
+  hold(context, &context->cleanups, cleanup, resource);
 }

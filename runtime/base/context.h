@@ -9,6 +9,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* AddressSanitizer sees no overrun within an arena, so for the fuzzer each block stands alone. */
+#ifndef BSM_BLOCKS_APART
+#define BSM_BLOCKS_APART 0
+#endif
+
 /* `owner` is for jobs that are handed nothing but the context. NULL if memory has run out. */
 bsm_context *bsm_context_new(void *owner);
 void bsm_context_free(bsm_context *context); /* NULL is allowed */
@@ -46,7 +51,7 @@ char *bsm_copy_text(bsm_context *context, const char *text, size_t length);
 char *bsm_format(bsm_context *context, const char *pattern, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Calls `cleanup(resource)` when the context is freed, latest first. */
+/* Calls `cleanup(resource)` when the context is freed, latest first and before any memory goes. */
 void bsm_defer(bsm_context *context, void (*cleanup)(void *), void *resource);
 
 #endif

@@ -48,7 +48,7 @@ static bsm_span map_pages(bsm_context *context, bsm_mapping *file, const char *p
 static bsm_span copy_bytes(bsm_context *context, const bsm_mapping *file, const char *path)
 {
   size_t room = file->status.st_size > 0 ? (size_t)file->status.st_size + 1 : PIPE_BUFFER;
-  char *bytes = BSM_NEW(context, char, room);
+  char *bytes = BSM_NEW(context, char, room + OVERHANG);
   size_t used = 0;
   for (;;) {
     const ssize_t count = read(file->descriptor, bytes + used, room - used);
@@ -60,7 +60,7 @@ static bsm_span copy_bytes(bsm_context *context, const bsm_mapping *file, const 
     if (used == room) {
       char *full = bytes;
       room *= 2;
-      bytes = memcpy(BSM_NEW(context, char, room), full, used);
+      bytes = memcpy(BSM_NEW(context, char, room + OVERHANG), full, used);
       bsm_release(full, used);
     }
   }

@@ -133,6 +133,15 @@ static const char *after_string(const char *quote, const char *end)
   return p + (p < end);
 }
 
+static const char *after_comment(const char *slash, const char *end)
+{
+  if (end - slash < 2 || (slash[1] != '/' && slash[1] != '*'))
+    return slash + 1;
+  const char *closing = slash[1] == '/' ? "\n" : "*/";
+  const char *found = memmem(slash + 2, (size_t)(end - slash - 2), closing, strlen(closing));
+  return found ? found + strlen(closing) : end;
+}
+
 static void free_parser(void *parser)
 {
   yajl_free(parser);
@@ -153,6 +162,7 @@ void bsm_json_stream(bsm_context *context, const char *name, bsm_span text,
   for (const char *p = text.start; p < text.end;) {
     switch (*p) {
     case '"': p = after_string(p, text.end); break;
+    case '/': p = after_comment(p, text.end); break;
     case '[': p = offer_array(&s, p); break;
     case 'N': p = respell(&s, p, "NaN", "null"); break;
     case 'I': p = respell(&s, p, "Infinity", "1e999 "); break;

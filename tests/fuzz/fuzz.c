@@ -6,8 +6,11 @@
 
 #include "algebra/print.h"
 #include "algebra/simplify.h"
+#include "answers/loo.h"
 #include "cli/translate.h"
 #include "emit/c.h"
+#include "export/text.h"
+#include "import/import.h"
 #include "model/read.h"
 #include "report/page.h"
 #include "results/survey.h"
@@ -33,6 +36,7 @@ typedef struct {
 
 static void save(const char *path, const char *bytes, size_t size)
 {
+  (void)remove(path); /* some file systems wait for the disk when a file is overwritten */
   FILE *file = fopen(path, "wb");
   if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
     abort();
@@ -62,6 +66,17 @@ static void fuzz_model(bsm_context *context, void *input)
     return;
   (void)translate_explain(model);
   (void)emit_c(translate_kernels(model));
+}
+
+static void fuzz_bugs(bsm_context *context, void *input)
+{
+  (void)context;
+  Diagnostics diag = {0};
+  const Source *source = source_from_text("model.bug", ((Input *)input)->bytes, &diag);
+  const Source *translation = source ? import_bugs(source, &(ImportOptions){0}, &diag) : NULL;
+  (void)diag_render(&diag);
+  if (translation)
+    (void)model_of(translation->text);
 }
 
 static void fuzz_expression(bsm_context *context, void *input)
@@ -119,6 +134,8 @@ static void fuzz_run(bsm_context *context, void *input)
   bsm_defer(context, close_file, nowhere);
   bsm_survey(context, results, NULL, bsm_kept_columns(context, results));
   bsm_write_overview(context, &run->saved->record, results, nowhere);
+  export_long(context, run->saved, "/dev/null");
+  (void)loo_of(run);
   (void)page_write(report_new(run, (ReportOptions){0}));
 }
 
@@ -127,7 +144,8 @@ static const struct {
   bsm_job *job;
 } TARGETS[] = {{"--model", fuzz_model}, {"--expression", fuzz_expression},
                {"--table", fuzz_table}, {"--dump", fuzz_dump},
-               {"--json", fuzz_json},   {"--run", fuzz_run}};
+               {"--json", fuzz_json},   {"--run", fuzz_run},
+               {"--bugs", fuzz_bugs}};
 
 // NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter)
 int LLVMFuzzerInitialize(int *argc, char ***argv)

@@ -5,7 +5,7 @@ set -euo pipefail
 fuzzer=$(realpath "$1")
 seconds=$2
 targets=("${@:3}")
-((${#targets[@]})) || targets=(model expression table dump json run)
+((${#targets[@]})) || targets=(model expression table dump json run bugs)
 tests=$(realpath "$(dirname "$0")/..")
 
 seed() {
@@ -15,6 +15,7 @@ seed() {
         grep -v '^#' "$model" >"corpus/${model##*/}"
       done
       ;;
+    bugs) cp "$tests"/bugs/*.bug corpus ;;
     expression)
       echo 'sum(a[g[i]] * x[i]^2 for i in 1..n if g[i] == "p") > mean(y[2..n])' >corpus/1
       echo 'if 0 < z <= s then matmul(X, transpose(X))[:, 1] else softmax([1e3, -pi])' >corpus/2
@@ -47,7 +48,9 @@ for target in "${targets[@]}"; do
   mkdir -p "${fuzzer%/*}/$target/corpus"
   cd "${fuzzer%/*}/$target"
   seed "$target"
-  if "$fuzzer" "--$target" -max_total_time="$seconds" -timeout=30 -max_len=6000 corpus 2>log; then
+  # A session outlasts an input, so leaks are sought at the end and not after each.
+  if "$fuzzer" "--$target" -max_total_time="$seconds" -timeout=30 -max_len=6000 -detect_leaks=0 \
+    corpus 2>log; then
     echo "$target: $(tail -n 1 log)"
   else
     grep -v '^#' log >&2

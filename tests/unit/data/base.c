@@ -47,6 +47,36 @@ START_TEST(jobs_nest_fail_and_clean_up)
 }
 END_TEST
 
+typedef struct {
+  const char *block, *text;
+  char seen[2];
+} Late;
+
+static void read_late(void *argument)
+{
+  Late *late = argument;
+  late->seen[0] = *late->block;
+  late->seen[1] = *late->text;
+}
+
+static void allocate_late(bsm_context *context, void *argument)
+{
+  Late *late = argument;
+  bsm_defer(context, read_late, late);
+  late->block = memset(BSM_NEW(context, char, 5 << 20), 'a', 1);
+  late->text = bsm_format(context, "b");
+}
+
+START_TEST(a_cleanup_may_read_later_allocations)
+{
+  Late late = {0};
+  bsm_context *context = bsm_context_new(NULL);
+  ck_assert(bsm_context_try(context, allocate_late, &late, &(bsm_error){0}));
+  bsm_context_free(context);
+  ck_assert_mem_eq(late.seen, "ab", 2);
+}
+END_TEST
+
 START_TEST(numbers_look_normal)
 {
   static const char *const texts[] = {
@@ -80,8 +110,8 @@ END_TEST
 
 static void rewrite(bsm_context *context, void *file)
 {
-  static const char text[] =
-      "{\"a\":[1.50,NaN,true,{}],\"b\\n\":\"\\u00e9\\\"\\u0001 NaN\xFF\",\"c\":-Infinity}";
+  static const char text[] = "{// 5\" pipes\n\"a\":[1.50,/* \" */NaN,true,{}],"
+                             "\"b\\n\":\"\\u00e9\\\"\\u0001 NaN\xFF\",\"c\":-Infinity}";
   const bsm_json *json = bsm_json_parse(context, "text", text, strlen(text));
   ck_assert_double_eq(bsm_json_get(json, "a")->items[0].number, 1.5);
   ck_assert(bsm_json_get(json, "c")->number == -INFINITY && !bsm_json_get(json, "d"));
@@ -118,6 +148,7 @@ Suite *test_suite(void)
   TCase *tests = tcase_create("base");
   tcase_set_timeout(tests, 0);
   tcase_add_test(tests, jobs_nest_fail_and_clean_up);
+  tcase_add_test(tests, a_cleanup_may_read_later_allocations);
   tcase_add_test(tests, numbers_look_normal);
   tcase_add_test(tests, numbers_read_back_exactly);
   tcase_add_test(tests, json_is_read_and_written);
