@@ -64,6 +64,13 @@ Expr *derivative_gap(Expr *a, Expr *b)
                        : expr_select(expr_equal(a, b), expr_number(0), expr_sub(a, b));
 }
 
+Expr *derivative_shift(Expr *greatest)
+{
+  if (!range_finite(greatest))
+    greatest = expr_call2(FN_MAX, expr_number(-1e308), greatest);
+  return expr_make(OP_HELD, EXPRS(greatest));
+}
+
 static Expr *with_argument(Expr *e, int argument, Expr *value)
 {
   Expr **args = expr_list(e->args, (size_t)expr_arity(e));

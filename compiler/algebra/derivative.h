@@ -20,4 +20,8 @@ Expr *derivative_chain(Expr *a, Expr *b);
 /* a - b, but 0 if they are the same infinity: log_add's weights are inv_logit of this. */
 Expr *derivative_gap(Expr *a, Expr *b);
 
+/* What to take from log weights before exp, given the greatest. Any shift gives the same total, so
+ * no gradient flows through it; and it is finite, so that a log weight of -inf stays that. */
+Expr *derivative_shift(Expr *greatest);
+
 #endif

@@ -198,10 +198,21 @@ static Range of_index(const Index *index)
   return (Range){lo, fmax(lo, hi), isinf(lo), isinf(hi), false};
 }
 
+static double fewest_terms(const Expr *e)
+{
+  return fmax(range_of(e->index->hi).lo - range_of(e->index->lo).hi + 1, 0);
+}
+
 static Range of_sum(Expr *e)
 {
-  const double least = range_of(e->index->hi).lo - range_of(e->index->lo).hi + 1;
-  return multiply((Range){fmax(least, 0), INFINITY, false, true, false}, range_of(e->args[0]));
+  return multiply((Range){fewest_terms(e), INFINITY, false, true, false}, range_of(e->args[0]));
+}
+
+static Range of_log_sum(Expr *e)
+{
+  if (!is_finite(range_of(e->args[0])))
+    return ANYTHING;
+  return fewest_terms(e) > 0 ? FINITE : hull(FINITE, point((End){-INFINITY, false}));
 }
 
 static Range of_power(Expr *e)
@@ -243,6 +254,7 @@ static Range compute(Expr *e)
   case OP_MAXIMUM: /* over an empty range, it is infinite */
     return hull(range_of(e->args[0]),
                 point((End){e->op == OP_MINIMUM ? INFINITY : -INFINITY, false}));
+  case OP_LOG_SUM_EXP: return of_log_sum(e);
   case OP_MAHALANOBIS: return (Range){0, INFINITY, false, true, true};
   case OP_HELD: return range_of(e->args[0]);
   default: return ANYTHING;

@@ -72,10 +72,30 @@ static bool find_branching(Expr *e, void *context)
   return expr_has_index(e, search->index);
 }
 
+/* Whether this is the sum of a softmax of finite numbers, which is 1 if it has any terms. */
+static bool sums_softmax(Expr *e)
+{
+  if (e->op != OP_SUM || !expr_is_call(e->args[0], FN_EXP))
+    return false;
+  Expr *exponent = e->args[0]->args[0];
+  each (term, normal_terms(exponent)) {
+    Expr *total = normal_scaled(-1, *term);
+    if (total->op == OP_LOG_SUM_EXP && !expr_has_index(total, e->index) &&
+        total->index->lo == e->index->lo && total->index->hi == e->index->hi &&
+        range_finite(total->args[0]) &&
+        normal_add(exponent, total) ==
+            simplify(expr_substitute(total->args[0], total->index, expr_index(e->index))))
+      return true;
+  }
+  return false;
+}
+
 /* Short sums over literal vectors, and short mixtures, simplify further once written out. */
 static Expr *reduction(Expr *e)
 {
   Index *index = e->index;
+  if (sums_softmax(e))
+    return ordering(OP_LESS_EQUAL, index->lo, index->hi);
   if (index->lo->op != OP_NUMBER || index->hi->op != OP_NUMBER)
     return e;
   const double count = index->hi->number - index->lo->number + 1;

@@ -124,6 +124,15 @@ static Expr *factored_sum(Index *index, Expr **guards, Expr *value)
   return expr_call2(FN_TIMES, sum, scale);
 }
 
+/* Of a value that is the same in every row, it matters only whether there is a row. */
+static Expr *extreme(Op op, Index *index, Expr **guards, Expr *value)
+{
+  if (expr_has_index(value, index) || value->random)
+    return expr_reduce(op, index, put_guards(op, guards, value));
+  Expr *rows = factored_sum(index, guards, expr_number(1));
+  return expr_select(expr_less(expr_number(0), rows), value, neutral_of(op));
+}
+
 static Expr *reduce(Op op, Index *index, Expr *body)
 {
   if (body == neutral_of(op))
@@ -145,7 +154,7 @@ static Expr *reduce(Op op, Index *index, Expr *body)
   }
   return put_guards(op, outside,
                     op == OP_SUM ? factored_sum(index, inside, guarded.value)
-                                 : expr_reduce(op, index, put_guards(op, inside, guarded.value)));
+                                 : extreme(op, index, inside, guarded.value));
 }
 
 Expr *reduce_over(Op op, Scope scope, Expr *body)

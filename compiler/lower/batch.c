@@ -16,8 +16,11 @@ static void follow_step(Flow *flow, const Step *step, bool conditional, bool loo
   for (int k = 0; k < hmlen(uses.read); k++)
     if (!set_has(flow->so_far.set, uses.read[k].key))
       hmput(flow->inherited, uses.read[k].key, true);
+  /* A table of the compiler's own is read only where it was set. */
+  const bool is_table =
+      step->target && step->target->args && step->target->variable->role == ROLE_INTERNAL;
   if (step->target && !set_has(flow->so_far.set, step->target->variable) &&
-      (step->kind == STEP_ADD || conditional || (looped && !step->target->args)))
+      (step->kind == STEP_ADD || (conditional && !is_table) || (looped && !step->target->args)))
     hmput(flow->inherited, step->target->variable, true);
   uses_add_step(&flow->so_far, &own);
   conditional |= step->kind == STEP_IF || step->kind == STEP_WHILE;

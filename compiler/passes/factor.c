@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "algebra/range.h"
+#include "algebra/reads.h"
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
-#include "passes/reads.h"
 
 enum { UNROLLED_TERMS = 4, UNROLLED_LOG_TERMS = 2, UNROLLED_NODES = 100 };
 

@@ -1,6 +1,7 @@
 /* Runs hoisting over the steps of a procedure. */
 #include "passes/factor.h"
 #include "passes/hoister.h"
+#include "passes/logs.h"
 #include "passes/quadratic_forms.h"
 #include "passes/total.h"
 
@@ -151,9 +152,11 @@ void hoist_steps(Hoister *h, const Step *steps)
   h->step_began = outer_step;
 }
 
-static Expr *prepared(Expr *e, void *procedure)
+static Expr *prepared(Expr *e, void *context)
 {
-  return factor_sums(quadratic_forms_expand(e, procedure), procedure);
+  const Procedure *procedure = context;
+  e = factor_sums(quadratic_forms_expand(e, context), context);
+  return !procedure->cold && (procedure->gradient || procedure->batch) ? logs_combined(e) : e;
 }
 
 /* The sources of the terms of `old`, for those that have taken their places in `e`. */

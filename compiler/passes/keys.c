@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "algebra/range.h"
+#include "algebra/reads.h"
 #include "algebra/sums.h"
 #include "passes/factor.h"
 #include "passes/hoister.h"
 #include "passes/names.h"
-#include "passes/reads.h"
 
 enum { MASKED_KEYS = 4, WIDEST_KEY = 1000000, KEYS_TRIED = 4, NODES_SEARCHED = 200 };
 
@@ -179,7 +179,7 @@ static void find_keys(Hoister *h, Scatter *s)
   }
 }
 
-/* A few masked passes, each in vectors, beat one scalar pass. */
+/* A few masked passes, each in vectors, beat one scalar pass. Data are summed only once anyway. */
 static bool masks_are_faster(const Scatter *s)
 {
   double passes = 1;
@@ -255,7 +255,7 @@ Expr *scatter_place(Hoister *h, Expr *e)
     return NULL;
   Scatter s = peel(h, e);
   find_keys(h, &s);
-  if (!s.keys || masks_are_faster(&s))
+  if (!s.keys || (e->varies && masks_are_faster(&s)))
     return NULL;
   Index **slots = NULL;
   each (key, s.keys)

@@ -2,9 +2,9 @@
 #include "algebra/derivative.h"
 #include "algebra/range.h"
 
+#include "algebra/reads.h"
 #include "passes/hoister.h"
 #include "passes/names.h"
-#include "passes/reads.h"
 
 static Expr *expand(Hoister *h, Expr *e);
 

@@ -1,13 +1,13 @@
 /* Splits factors on a finite unknown: f(z) is the sum over v of [z = v] f(v). */
 #include "rewrite/finite.h"
 
-#include <assert.h>
 #include <math.h>
 
 #include "algebra/normal.h"
 #include "algebra/range.h"
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
+#include "rewrite/chain.h"
 #include "rewrite/statistics.h"
 
 enum { LARGEST_TABLE = 1000, MOST_NEIGHBOURS = 8 };
@@ -221,83 +221,8 @@ Finite finite_of(const Joint *joint, Variable *variable)
   return finite;
 }
 
-/* A chain's loops but the last, and that last one, which is time. */
-static Scope chains_of(const Finite *chain, Index **time)
-{
-  Scope outer = NULL;
-  *time = arrlast(chain->elements.ref->args)->index;
-  assert(*time);
-  each (level, chain->elements.scope)
-    if (level->index != *time)
-      outer = scope_with_index(outer, level->index);
-  return outer;
-}
-
-/* An element of an array whose axes are the chain's and then a value. */
-static Expr *cell(Variable *array, const Finite *chain, Expr *time, Expr *value)
-{
-  Expr **at = expr_list(chain->elements.ref->args, arrlenu(chain->elements.ref->args));
-  arrlast(at) = time;
-  if (value)
-    arrput(at, value);
-  return simplify(expr_ref(array, at));
-}
-
-static Variable *table_of(const Finite *chain, const char *suffix, const char *comment)
-{
-  Variable *table = companion_of(chain->elements.variable, suffix, comment);
-  table->axes = NULL;
-  each (axis, chain->elements.variable->axes)
-    arrput(table->axes, *axis);
-  arrput(table->axes, ((Axis){chain->value->lo, chain->value->hi, NULL}));
-  return table;
-}
-
-static Expr *sharpened(Expr *sharpness, Expr *log_weight)
-{
-  return simplify(expr_mul(sharpness, log_weight));
-}
-
-/* Where the steps between elements end: an axis from 1 to max(1, n) has those up to n. */
-static Expr *last_of(const Index *time)
-{
-  for (int k = 0; k < 2 && expr_is_call(time->hi, FN_MAX); k++)
-    if (time->hi->args[k] == time->lo)
-      return time->hi->args[1 - k];
-  return time->hi;
-}
-
-Variable *finite_filter(Step **steps, const Finite *chain, Expr *sharpness)
-{
-  Index *time = NULL;
-  Scope outer = chains_of(chain, &time), values = scope_with_index(NULL, chain->value);
-  Variable *own = table_of(chain, "weight", "the log weight of each value, neighbours aside");
-  Variable *filtered = table_of(chain, "filtered", "the log weight of the paths to each value");
-  Index *later = index_new(time->name, simplify(expr_plus(time->lo, 1)), last_of(time));
-  Expr *v = expr_index(chain->value), *t = expr_index(later);
-
-  Step *weigh = NULL, *start = NULL, *advance = NULL, *each_value = NULL, *each_chain = NULL;
-  steps_set(&weigh, cell(own, chain, expr_index(time), v), sharpened(sharpness, chain->log_weight));
-  steps_within(steps, scope_join(values, chain->elements.scope), LOOP_ANY_ORDER, weigh);
-
-  steps_set(&start, cell(filtered, chain, time->lo, v), cell(own, chain, time->lo, v));
-  steps_within(
-      &each_chain,
-      scope_join(scope_with_condition(NULL, simplify(expr_less_equal(time->lo, time->hi))), values),
-      LOOP_ANY_ORDER, start);
-  Expr *path = expr_add(cell(filtered, chain, expr_plus(t, -1), expr_index(chain->previous)),
-                        sharpened(sharpness, expr_substitute(chain->log_transition, time, t)));
-  steps_set(&advance, cell(filtered, chain, t, v),
-            simplify(expr_add(cell(own, chain, t, v),
-                              expr_reduce(OP_LOG_SUM_EXP, chain->previous, path))));
-  steps_within(&each_value, values, LOOP_ANY_ORDER, advance);
-  steps_loop(&each_chain, later, LOOP_ASCENDING, each_value);
-  steps_within(steps, outer, LOOP_ASCENDING, each_chain);
-  return filtered;
-}
-
 /* Two values need only the difference of their log weights, in which common terms cancel. */
-static void pick(Step **steps, Expr *target, Index *value, Expr *log_weight)
+void finite_pick(Step **steps, Expr *target, Index *value, Expr *log_weight)
 {
   Expr *uniform = expr_draw("bsm_uniform_draw", NULL);
   if (!expr_is(simplify(expr_sub(value->hi, value->lo)), 1)) {
@@ -310,36 +235,15 @@ static void pick(Step **steps, Expr *target, Index *value, Expr *log_weight)
   steps_set(steps, target, expr_add(value->lo, expr_less(uniform, chance)));
 }
 
-/* Backward sampling: each element is drawn given the one after it. */
-static void draw_chain(Step **steps, const Finite *chain, Expr *sharpness)
-{
-  Variable *filtered = finite_filter(steps, chain, sharpness), *variable = chain->elements.variable;
-  Index *time = NULL;
-  Scope outer = chains_of(chain, &time);
-  Index *earlier = index_new(time->name, time->lo, simplify(expr_plus(last_of(time), -1)));
-  Expr *t = expr_index(earlier), *next = expr_plus(t, 1);
-
-  Step *last = NULL, *back = NULL, *each_chain = NULL;
-  pick(&last, cell(variable, chain, time->hi, NULL), chain->value,
-       cell(filtered, chain, time->hi, expr_index(chain->value)));
-  steps_if(&each_chain, simplify(expr_less_equal(time->lo, time->hi)), last, NULL);
-  Expr *onward = expr_substitute(expr_substitute(chain->log_transition, time, next), chain->value,
-                                 cell(variable, chain, next, NULL));
-  pick(&back, cell(variable, chain, t, NULL), chain->previous,
-       normal_add(cell(filtered, chain, t, expr_index(chain->previous)),
-                  sharpened(sharpness, onward)));
-  steps_loop(&each_chain, earlier, LOOP_DESCENDING, back);
-  steps_within(steps, outer, LOOP_ASCENDING, each_chain);
-}
-
 void finite_draw(Step **steps, const Finite *finite, Expr *sharpness)
 {
   if (finite->log_transition) {
-    draw_chain(steps, finite, sharpness);
+    chain_draw(steps, finite, sharpness);
     return;
   }
   Step *body = NULL;
-  pick(&body, finite->elements.ref, finite->value, sharpened(sharpness, finite->log_weight));
+  finite_pick(&body, finite->elements.ref, finite->value,
+              simplify(expr_mul(sharpness, finite->log_weight)));
   steps_within(steps, finite->elements.scope, finite->in_turn ? LOOP_ASCENDING : LOOP_ANY_ORDER,
                body);
 }

@@ -21,10 +21,8 @@ Finite finite_of(const Joint *joint, Variable *variable);
 /* For elements that share factors in any other pattern, as on a lattice: each given the others. */
 Finite finite_in_turn(const Joint *joint, Variable *variable);
 
-/* Forward filtering. Returns the array that it fills, whose axes are the variable's and then the
- * value: the log of the total weight of the paths that end there. Weights are raised to
- * `sharpness`. */
-Variable *finite_filter(Step **steps, const Finite *chain, Expr *sharpness);
+/* Sets `target` to a value that is drawn by its log weight. */
+void finite_pick(Step **steps, Expr *target, Index *value, Expr *log_weight);
 
 /* Draws every element, from the weights raised to `sharpness`. */
 void finite_draw(Step **steps, const Finite *finite, Expr *sharpness);

@@ -2,7 +2,7 @@
 #include "rewrite/merge.h"
 
 #include "algebra/range.h"
-
+#include "algebra/reads.h"
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
 
@@ -32,7 +32,7 @@ static bool is_usable(Expr *column, const Index *row)
   each (index, column->free)
     if (*index != row && arrlen(expr_index(*index)->free) > 1)
       return false;
-  return column->reads && !measured && reads_safely(column);
+  return column->reads && !measured;
 }
 
 static bool find_columns(Expr *e, void *context)
@@ -93,6 +93,12 @@ static Expr *address_of_first(const Expr *element)
   return expr_make(OP_ADDRESS, EXPRS(expr_ref(element->variable, EXPRS(expr_number(1)))));
 }
 
+/* The distinct rows of a plate, as loading finds them. */
+typedef struct {
+  Index *kind;         /* its range is empty if too few rows repeat */
+  Expr *first, *count; /* of the rows of that kind */
+} Kinds;
+
 static Expr *write_search(Step **steps, const Joint *joint, const Factor *factor,
                           const Columns *found)
 {
@@ -105,7 +111,7 @@ static Expr *write_search(Step **steps, const Joint *joint, const Factor *factor
   Step *body = NULL;
   each (column, found->columns) {
     Step *call = NULL;
-    steps_call(&call, NULL, "bsm_repeats_add", EXPRS(repeats, *column));
+    steps_call(&call, NULL, "bsm_repeats_add", EXPRS(repeats, reads_checked(*column)));
     steps_within(&body, inner_loops(*column, found->row), LOOP_ASCENDING, call);
   }
   steps_call(&body, NULL, "bsm_repeats_end_row", EXPRS(repeats, expr_index(found->row)));
@@ -132,15 +138,14 @@ static Expr *with_copies(Expr *e, const Index *row, ExprMap **known)
   return result;
 }
 
-static void add_both_forms(Factor **factors, const Joint *joint, Factor factor,
-                           const Columns *found)
+static Kinds find_kinds(const Joint *joint, const Factor *factor, const Columns *found)
 {
   Step **steps = &joint_loading(joint)->steps;
-  Expr *repeats = write_search(steps, joint, &factor, found);
+  Expr *repeats = write_search(steps, joint, factor, found);
   Variable *size = variable_new("kinds", STORE_DATA, TYPE_SIZE, NULL);
   size->lower = expr_number(0);
   size->comment =
-      format("distinct rows of line %d, or 0 if they are not merged", factor.statement->span.line);
+      format("distinct rows of line %d, or 0 if they are not merged", factor->statement->span.line);
   Expr *kinds = expr_ref(size, NULL);
   steps_call(steps, kinds, "bsm_repeats_count", EXPRS(repeats));
   Index *kind = index_unique(index_new("kind", expr_number(1), kinds));
@@ -149,23 +154,29 @@ static void add_both_forms(Factor **factors, const Joint *joint, Factor factor,
   count->variable->lower = expr_number(1);
   steps_call(steps, NULL, "bsm_repeats_finish",
              EXPRS(repeats, address_of_first(first), address_of_first(count)));
+  return (Kinds){kind, first, count};
+}
 
+static void add_both_forms(Factor **factors, const Joint *joint, Factor factor,
+                           const Columns *found)
+{
+  const Kinds kinds = find_kinds(joint, &factor, found);
   Step *body = NULL;
   ExprMap *copies = NULL;
   each (column, found->columns) {
     Step *set = NULL;
-    Expr *copy = copy_of(*column, found->row, kind);
-    steps_set(&set, copy, expr_substitute(*column, found->row, first));
+    Expr *copy = copy_of(*column, found->row, kinds.kind);
+    steps_set(&set, copy, expr_substitute(*column, found->row, kinds.first));
     steps_within(&body, inner_loops(*column, found->row), LOOP_ASCENDING, set);
     hmput(copies, *column, copy);
   }
-  steps_loop(steps, kind, LOOP_ASCENDING, body);
+  steps_loop(&joint_loading(joint)->steps, kinds.kind, LOOP_ASCENDING, body);
   Expr *merged = with_copies(factor.value, found->row, &copies);
 
-  factors_add(factors, (Factor){scope_with_index(NULL, kind), expr_mul(count, merged), false,
-                                factor.statement, factor.cost});
-  factor.scope =
-      scope_join(scope_with_condition(NULL, expr_equal(kinds, expr_number(0))), factor.scope);
+  factors_add(factors, (Factor){scope_with_index(NULL, kinds.kind), expr_mul(kinds.count, merged),
+                                false, factor.statement, factor.cost});
+  factor.scope = scope_join(scope_with_condition(NULL, expr_equal(kinds.kind->hi, expr_number(0))),
+                            factor.scope);
   arrput(*factors, factor);
 }
 
@@ -179,10 +190,32 @@ Joint joint_with_merged_rows(const Joint *joint)
     Columns found = {eligible ? loops[0] : NULL, NULL, eligible, false};
     if (eligible)
       expr_walk(factor->value, find_columns, &found);
+    each (column, found.columns)
+      found.promising = found.promising && reads_safely(*column);
     if (found.promising && found.costly && found.columns && arrlen(found.columns) <= MOST_COLUMNS)
       add_both_forms(&result.factors, joint, *factor, &found);
     else
       arrput(result.factors, *factor);
   }
   return result;
+}
+
+Expr *rows_represented(const Joint *joint, const Factor *factor)
+{
+  Index **loops = scope_indices(factor->scope);
+  Columns found = {loops ? loops[0] : NULL, NULL, arrlen(loops) == 1 && !joint->masked, false};
+  if (found.promising)
+    expr_walk(factor->value, find_columns, &found);
+  if (!found.promising || !found.columns || arrlen(found.columns) > MOST_COLUMNS)
+    return expr_number(1);
+  const Kinds kinds = find_kinds(joint, factor, &found);
+  Expr *count = table_element("rows_represented", TYPE_INT, NULL, found.row);
+  count->variable->lower = expr_number(0);
+  count->variable->comment = "the first of several rows that are alike stands for them all";
+  Step **steps = &joint_loading(joint)->steps, *each_row = NULL, *each_kind = NULL;
+  steps_set(&each_row, count, expr_equal(kinds.kind->hi, expr_number(0)));
+  steps_loop(steps, found.row, LOOP_ANY_ORDER, each_row);
+  steps_set(&each_kind, expr_substitute(count, found.row, kinds.first), kinds.count);
+  steps_loop(steps, kinds.kind, LOOP_ASCENDING, each_kind);
+  return count;
 }

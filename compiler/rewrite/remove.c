@@ -8,6 +8,7 @@
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
+#include "rewrite/chain.h"
 
 /* Each removal multiplies the work of the factors that it merges. */
 enum { HIGHEST_COST = 300, COST_OF_UNKNOWN_RANGE = 10, COST_OF_INTEGRAL = 6 };
@@ -58,22 +59,12 @@ static void add_recurrence(Joint *rest, const Step *steps, Variable *table, cons
         rest->hidden = variables_with(rest->hidden, *read);
 }
 
-/* A chain becomes a recurrence, whose last column holds the total weight of its paths. */
+/* A chain becomes a recurrence, which finds the total weight of its paths. */
 static Factor sum_of_paths(Joint *rest, const Finite *chain, const Factor *merged)
 {
-  Step *steps = NULL;
-  Variable *filtered = finite_filter(&steps, chain, expr_number(1));
-  add_recurrence(rest, steps, filtered, merged);
-
-  Scope scope = NULL;
-  Expr **at = expr_list(chain->elements.ref->args, arrlenu(chain->elements.ref->args));
-  for (int k = 0; k + 1 < arrlen(at); k++)
-    scope = scope_with_index(scope, at[k]->index);
-  const Index *time = arrlast(at)->index;
-  arrlast(at) = time->hi;
-  arrput(at, expr_index(chain->value));
-  return (Factor){scope_with_condition(scope, simplify(expr_less_equal(time->lo, time->hi))),
-                  .value = expr_reduce(OP_LOG_SUM_EXP, chain->value, expr_ref(filtered, at))};
+  const ChainTotal total = chain_total(rest, chain);
+  add_recurrence(rest, total.steps, total.table, merged);
+  return total.factor;
 }
 
 bool joint_sum_out_one(Joint *joint, Variable *variable, Removal **removals)

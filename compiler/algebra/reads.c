@@ -1,5 +1,5 @@
 /* Range checks for reads that have been moved. */
-#include "passes/reads.h"
+#include "algebra/reads.h"
 
 #include "algebra/range.h"
 #include "algebra/substitute.h"
