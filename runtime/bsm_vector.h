@@ -335,10 +335,15 @@ BSM_INLINE bsm_vec bsm_dot(int64_t count, const double *numbers, int64_t step, c
 #undef BSM_TERM
 }
 
+BSM_INLINE bsm_bits bsm_whole_numbers(bsm_vec x)
+{
+  return (bsm_bits)(x + BSM_ROUNDER) - (bsm_bits)bsm_splat(BSM_ROUNDER);
+}
+
 /* from[places], where the mask is set, and 0 elsewhere. */
 BSM_INLINE bsm_vec bsm_gather(bsm_mask mask, const double *from, bsm_vec places)
 {
-  const bsm_bits at = (bsm_bits)(places + BSM_ROUNDER) - (bsm_bits)bsm_splat(BSM_ROUNDER);
+  const bsm_bits at = bsm_whole_numbers(places);
 #if BSM_LANES == 8
   return __builtin_ia32_gatherdiv8df(bsm_splat(0), from, at, mask, 8);
 #elif BSM_LANES == 4 && defined(__clang__)
@@ -356,11 +361,15 @@ BSM_INLINE void bsm_scatter(bsm_mask mask, double *to, bsm_vec places, bsm_vec x
     to[(int64_t)places[lane]] = x[lane];
 }
 
-/* Several lanes may add to one place. */
+/* Several lanes may add to one place. Where rows come sorted by group, all of them mostly do. */
 BSM_INLINE void bsm_scatter_add(bsm_mask mask, double *to, bsm_vec places, bsm_vec x)
 {
-  BSM_EACH_LANE (lane, mask)
-    to[(int64_t)places[lane]] += x[lane];
+  const bsm_bits at = bsm_whole_numbers(places);
+  if (bsm_all(mask & bsm_equal(places, bsm_splat(places[0]))))
+    to[at[0]] += bsm_sum(x);
+  else
+    BSM_EACH_LANE (lane, mask)
+      to[at[lane]] += x[lane];
 }
 
 #endif

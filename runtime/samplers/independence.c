@@ -13,6 +13,7 @@ enum {
   PARABOLA_POINTS = 32,
   LOCAL_TRIES = 4,
   MOST_UNCUT = 8,
+  MOST_BENT = 30,
   SECTION_POINTS = 768
 };
 /* In the units of a density's cost: keeping a draw, and each of its elements; making a proposal,
@@ -246,7 +247,8 @@ static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort)
   bsm_int count = whole_strips((double)effort * fmax(256, 12 * size));
   bsm_parabolas *parabolas = survey->modes->count == 1 ? bsm_parabolas_new(density) : NULL;
   bsm_fitter *fitter = NULL;
-  bool may_cut = survey->modes->count == 1 && density->size > MOST_UNCUT;
+  /* Outside a hierarchy, many axes may be skewed, and bending them serves better. */
+  bool may_cut = survey->modes->count == 1 && density->size > (parabolas ? MOST_UNCUT : MOST_BENT);
   self->proposal = bsm_proposal_new(survey->modes);
   self->sample = bsm_sample_new(density, most);
   for (bsm_int round = 0, full_rounds = 0;; round++) {

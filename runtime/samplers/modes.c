@@ -132,6 +132,16 @@ static bool has_valley(Search *search, const bsm_point *a, const bsm_point *b)
   return false;
 }
 
+/* A fit climbs on, and may reach a peak that is known already. */
+static bool repeats_another(Search *search, const bsm_mode *peak)
+{
+  for (const bsm_mode *other = search->peaks; other < search->peaks + search->peak_count; other++)
+    if (other != peak && other->converged && isfinite(other->log_mass) &&
+        bsm_mode_whiten(search->size, other, peak->peak.x, search->z) < 1)
+      return true;
+  return false;
+}
+
 /* Whether the point is on a known hill. If it is clearly higher, that hill's peak moves to it. */
 static bool joins_known_peak(Search *search, const bsm_point *point, const bsm_optimiser *climber)
 {
@@ -143,6 +153,8 @@ static bool joins_known_peak(Search *search, const bsm_point *point, const bsm_o
     bsm_point_copy(search->size, point, &nearest->peak);
     bsm_optimiser_factor(climber, nearest->factor);
     bsm_laplace_fit(search->laplace, nearest);
+    if (repeats_another(search, nearest))
+      nearest->log_mass = -INFINITY;
   }
   return true;
 }
