@@ -11,7 +11,8 @@ enum {
   HISTORY_ROOM = 1 << 21, /* numbers, in all chains */
   FEWEST_DIVERGENCES = 3,
 };
-static const double settled_change = 2, most_divergent = 0.01, least_acceptance = 0.01;
+static const double settled_change = 2, most_divergent = 0.003, least_acceptance = 0.01;
+static const double refining_share = 1.0 / 3;
 
 /* What the kept draws have shown of one chain. */
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
   bsm_parabolas *parabolas;
   bsm_lengths *lengths;
   double step, length; /* a length of 0 means that NUTS chooses */
+  double tree_size;    /* the mean steps of NUTS, in the last window */
   bsm_int most_rows;
   double *points, *gradients; /* the window's history: most_rows rows for each chain */
   double *centre;
@@ -70,6 +72,13 @@ static void take_place(const Block *block, Seat *seat, bsm_chain *chain)
   seat->placed = block->options.alone;
 }
 
+static bsm_draw follow_trajectory(const Seat *seat, double length)
+{
+  bsm_rng *rng = &seat->walker->chain->rng;
+  const double share = 1.15 - 0.5 * pow(bsm_rng_uniform(rng), 2);
+  return bsm_refining_move(seat->walker, share * seat->step, bsm_lengths_draw(length, rng));
+}
+
 static bsm_draw make_transition(const Block *block, Seat *seat, const bsm_phase *phase)
 {
   bsm_walker *walker = seat->walker;
@@ -78,14 +87,17 @@ static bsm_draw make_transition(const Block *block, Seat *seat, const bsm_phase 
                                              : bsm_slice_move(walker);
   if (phase->stage == BSM_TRYING && block->lengths)
     return bsm_lengths_explore(block->lengths, walker, seat->step);
-  if (block->length > 0) {
-    bsm_rng *rng = &walker->chain->rng;
-    /* Shorter steps now and then let the chain into and out of narrow places. */
-    const double share = 1.15 - 0.5 * pow(bsm_rng_uniform(rng), 2);
-    return bsm_hmc_move(walker, share * seat->step, bsm_lengths_draw(block->length, rng));
-  }
+  if (block->length > 0)
+    return follow_trajectory(seat, block->length);
+  /* NUTS cannot enter a place that is too narrow for its step, so it takes turns with moves that
+   * can; and only their divergences show that something is out of reach. */
+  if (phase->stage == BSM_KEEPING && bsm_rng_uniform(&walker->chain->rng) < refining_share)
+    return follow_trajectory(seat, 1 + block->tree_size / 2);
   const bool early = phase->stage == BSM_FITTING && phase->window < 4;
-  return bsm_nuts_move(walker, seat->step, early ? 5 + (int)phase->window : BSM_MOST_DEPTH);
+  bsm_draw draw =
+      bsm_nuts_move(walker, seat->step, early ? 5 + (int)phase->window : BSM_MOST_DEPTH);
+  draw.divergent = false;
+  return draw;
 }
 
 /* Robbins and Monro's rule, with gains that fall from each change of metric. */
@@ -247,15 +259,13 @@ static void pool_steps(Block *block)
   }
 }
 
-/* NUTS goes about twice as far as a draw moves, so its mean length bounds those worth trying. */
-static void plan_lengths(Block *block, const bsm_phase *phase)
+static double mean_evaluations(Block *block, const bsm_phase *phase)
 {
   const bsm_int count = block->density->crew->count;
   double evaluations = 0;
   for (bsm_int c = 0; c < count; c++)
     evaluations += block->seats[c]->evaluations;
-  block->lengths =
-      bsm_lengths_new(block->density, 2 + 1.2 * evaluations / (double)(count * phase->length));
+  return evaluations / (double)(count * phase->length);
 }
 
 static void describe(Block *block)
@@ -282,12 +292,14 @@ static bool adapt(bsm_move *move, const bsm_phase *phase)
   Block *block = (Block *)move;
   bool settled = true;
   pool_steps(block);
+  block->tree_size = mean_evaluations(block, phase);
   if (phase->stage == BSM_FITTING) {
     settled = fit_metric(block, phase) < settled_change && !block->parabolas;
     if (block->parabolas)
       restandardise(block, phase);
   } else if (phase->stage == BSM_PACING && block->options.kernel == BSM_HMC) {
-    plan_lengths(block, phase);
+    /* NUTS goes about twice as far as a draw moves, so its mean bounds the lengths worth trying. */
+    block->lengths = bsm_lengths_new(block->density, 2 + 1.2 * block->tree_size);
   } else if (block->lengths && phase->length * block->density->crew->count >= 32) {
     block->length = bsm_lengths_choose(block->lengths);
   }

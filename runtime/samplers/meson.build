@@ -21,6 +21,7 @@ runtime_sources += files(
   'parabolas.c',
   'proposal.c',
   'propriety.c',
+  'refine.c',
   'sampler.c',
   'scorers.c',
   'sections.c',

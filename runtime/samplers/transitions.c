@@ -57,8 +57,7 @@ double bsm_acceptance(double log_ratio)
   return log_ratio >= 0 ? 1 : log_ratio > -700 ? exp(log_ratio) : 0;
 }
 
-/* Moves to ends[0] with the chance that the draw gives. */
-static bsm_draw settle(bsm_walker *walker, bsm_draw draw)
+bsm_draw bsm_walker_settle(bsm_walker *walker, bsm_draw draw)
 {
   bsm_point *there = &walker->ends[0].point;
   draw.repeated =
@@ -75,7 +74,7 @@ bsm_draw bsm_hmc_move(bsm_walker *walker, double step, bsm_int count)
 {
   const double energy = bsm_walker_launch(walker);
   const double rise = bsm_walker_leap(walker, &walker->ends[0], step, count) - energy;
-  return settle(
+  return bsm_walker_settle(
       walker, (bsm_draw){.acceptance = bsm_acceptance(-rise), .divergent = bsm_is_divergent(rise)});
 }
 
@@ -113,7 +112,7 @@ bsm_draw bsm_walk_move(bsm_walker *walker, double step)
     bsm_rng_fill_normals(&walker->chain->rng, walker->ends[0].velocity, size);
     bsm_metric_make_displacement(walker->metric, walker->work, walker->ends[0].velocity);
     const double acceptance = bsm_acceptance(try_along(walker, step) - walker->here.log_density);
-    all.repeated &= settle(walker, (bsm_draw){.acceptance = acceptance}).repeated;
+    all.repeated &= bsm_walker_settle(walker, (bsm_draw){.acceptance = acceptance}).repeated;
     all.acceptance += acceptance / (double)count;
   }
   return all;
@@ -133,7 +132,7 @@ static void slice_along(bsm_walker *walker)
   for (bsm_int k = 0; k < MOST_SHRINKS; k++) {
     const double distance = left + (right - left) * bsm_rng_uniform(rng);
     if (try_along(walker, distance) > level) {
-      settle(walker, (bsm_draw){.acceptance = 1});
+      bsm_walker_settle(walker, (bsm_draw){.acceptance = 1});
       return;
     }
     *(distance < 0 ? &left : &right) = distance;

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { BSM_MOST_DEPTH = 10 };
+enum { BSM_MOST_DEPTH = 10, BSM_DIVERGENT_RISE = 1000 };
 
 typedef struct {
   const bsm_density *density;
@@ -30,13 +30,16 @@ double bsm_walker_leap(bsm_walker *walker, bsm_particle *particle, double step, 
 /* A finite rise in energy that only an unstable trajectory gives. */
 static inline bool bsm_is_divergent(double rise)
 {
-  return rise > 1000 && rise < INFINITY;
+  return rise > BSM_DIVERGENT_RISE && rise < INFINITY;
 }
 
 double bsm_acceptance(double log_ratio);
+/* Moves to ends[0] with the chance that the draw gives. */
+bsm_draw bsm_walker_settle(bsm_walker *walker, bsm_draw draw);
 
 /* Each moves `here`, and reports on the move. */
 bsm_draw bsm_hmc_move(bsm_walker *walker, double step, bsm_int count);
+bsm_draw bsm_refining_move(bsm_walker *walker, double step, bsm_int count);
 bsm_draw bsm_nuts_move(bsm_walker *walker, double step, int most_depth);
 bsm_draw bsm_walk_move(bsm_walker *walker, double step);
 bsm_draw bsm_slice_move(bsm_walker *walker);
