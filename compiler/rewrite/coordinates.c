@@ -206,20 +206,25 @@ static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper
 {
   const Branch *branch = t->statement->branches;
   const bool vector = t->statement->form == FORM_VECTOR;
+  const bool bounded =
+      !expr_is(lower, branch->on_log_scale ? 0 : -INFINITY) || !expr_is(upper, INFINITY);
   if (arrlen(t->statement->branches) != 1 || !branch->scale ||
-      t->x->variable->role != ROLE_UNKNOWN ||
-      !expr_is(lower, branch->on_log_scale ? 0 : -INFINITY) || !expr_is(upper, INFINITY) ||
-      (vector && t->joint->masked))
+      t->x->variable->role != ROLE_UNKNOWN || (vector && t->joint->masked) ||
+      (bounded && (vector || branch->on_log_scale)))
     return false;
   Expr *location = joint_reading(t->joint, branch->location),
        *scale = joint_reading(t->joint, branch->scale);
   const Filter *filter = filter_of(m, t->x->variable);
-  if (!(scale->varies || filter) || !joint_provides(t->joint, location) ||
+  /* From a bound at the location, as of a HalfNormal, the scale only shifts the logarithm. */
+  const bool funnel = scale->varies && !(bounded && (location == lower || location == upper));
+  if (!(funnel || (filter && !bounded)) || !joint_provides(t->joint, location) ||
       !joint_provides(t->joint, scale) ||
       !start_standardising(m, mapped_of(m, t->x->variable), branch->on_log_scale))
     return false;
   if (vector)
     standardise_vector(t, location, scale);
+  else if (bounded)
+    standardise_bounded(t, location, scale, lower, upper);
   else if (has_intercept(m, t->statement))
     standardise_effects(t, location, scale);
   else
@@ -282,7 +287,7 @@ static void choose_transform(Mapping *m, Transform *t)
     if (shift)
       transform_shifted(t, shift);
     else if (!try_standardising(m, t, lower, upper))
-      transform_interval(t, lower, upper);
+      transform_interval(t, lower, upper, NULL);
   }
 }
 

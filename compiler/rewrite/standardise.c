@@ -96,6 +96,13 @@ void standardise_scalar(Transform *t, Parabola parabola, Expr *location, Expr *s
   hmput(t->identities, y, value);
 }
 
+void standardise_bounded(Transform *t, Expr *location, Expr *scale, Expr *lower, Expr *upper)
+{
+  const Fit fit = parabola_fit(standardise_parabola(t->coordinates, t->x), location, scale);
+  const Fit normal = {expr_add(location, expr_mul(scale, fit.centre)), expr_mul(scale, fit.spread)};
+  transform_interval(t, lower, upper, &normal);
+}
+
 static Expr *at(Expr *whole, Index *row, Index *column)
 {
   return expr_make(OP_ELEMENT, column ? EXPRS(whole, expr_index(row), expr_index(column))

@@ -87,9 +87,34 @@ static Expr *by_ends(Expr *has_lower, Expr *has_upper, Expr **cases)
                      expr_select(has_upper, cases[2], cases[3]));
 }
 
-void transform_interval(Transform *t, Expr *lower, Expr *upper)
+/* The mode and width of log(gap), where gap is Normal(mean, sd) cut to be positive. The mode of
+ * gap / sd is the root h of h - 1 / h = mean / sd, and the curvature there is 1 + h^2. */
+static Fit fit_log_gap(Expr *mean, Expr *sd)
 {
-  Expr *x = t->x, *u = transform_raw(t, x), *width = expr_sub(upper, lower);
+  Expr *a = expr_div(mean, sd), *root = expr_power(expr_plus(expr_power(a, 2), 4), 0.5);
+  Expr *h = expr_select(expr_less(a, expr_number(0)), expr_div(expr_number(2), expr_sub(root, a)),
+                        expr_scaled(0.5, expr_add(root, a)));
+  return (Fit){log_of(expr_mul(sd, h)), expr_power(expr_plus(expr_power(h, 2), 1), -0.5)};
+}
+
+/* Where a normal that is cut to an interval lies on that interval's log or logit scale. */
+static Fit fit_interval(Fit normal, Expr *lower, Expr *upper)
+{
+  const Fit a = fit_log_gap(expr_sub(normal.centre, lower), normal.spread);
+  const Fit b = fit_log_gap(expr_sub(upper, normal.centre), normal.spread);
+  Expr *has_lower = is_finite(lower, -1), *has_upper = is_finite(upper, 1);
+  return (Fit){by_ends(has_lower, has_upper,
+                       EXPRS(expr_sub(a.centre, b.centre), a.centre, b.centre, normal.centre)),
+               by_ends(has_lower, has_upper,
+                       EXPRS(expr_add(a.spread, b.spread), a.spread, b.spread, normal.spread))};
+}
+
+void transform_interval(Transform *t, Expr *lower, Expr *upper, const Fit *normal)
+{
+  const Fit fit =
+      normal ? fit_interval(*normal, lower, upper) : (Fit){expr_number(0), expr_number(1)};
+  Expr *x = t->x, *width = expr_sub(upper, lower);
+  Expr *u = expr_add(fit.centre, expr_mul(fit.spread, transform_raw(t, x)));
   Expr *has_lower = is_finite(lower, -1), *has_upper = is_finite(upper, 1);
   Expr *gap = expr_call1(FN_EXP, u), *share = expr_call1(FN_INV_LOGIT, u);
   Expr *above = log_of(expr_sub(x, lower)), *below = log_of(expr_sub(upper, x));
@@ -100,14 +125,15 @@ void transform_interval(Transform *t, Expr *lower, Expr *upper)
                 by_ends(has_lower, has_upper,
                         EXPRS(expr_add(lower, expr_mul(width, share)), expr_add(lower, gap),
                               expr_sub(upper, gap), u)));
-  transform_set_raw(t, &unconstrain, x,
-                    by_ends(has_lower, has_upper, EXPRS(expr_sub(above, below), above, below, x)));
+  Expr *current = by_ends(has_lower, has_upper, EXPRS(expr_sub(above, below), above, below, x));
+  transform_set_raw(t, &unconstrain, x, expr_div(expr_sub(current, fit.centre), fit.spread));
   Scope event = NULL;
   each (index, t->statement->event)
     event = scope_with_index(event, *index);
   steps_within(&t->constrain, event, LOOP_ANY_ORDER, constrain);
   steps_within(&t->unconstrain, event, LOOP_ANY_ORDER, unconstrain);
-  Expr *log_slope = by_ends(has_lower, has_upper, EXPRS(slope, u, u, expr_number(0)));
+  Expr *log_slope = expr_add(by_ends(has_lower, has_upper, EXPRS(slope, u, u, expr_number(0))),
+                             log_of(fit.spread));
   t->log_jacobian = scope_sum(event, transform_if_free(t, x, log_slope, expr_number(0)));
 }
 

@@ -26,7 +26,8 @@ Expr *transform_if_free(const Transform *t, Expr *ref, Expr *then, Expr *otherwi
 void transform_set(const Transform *t, Step **steps, Expr *ref, Expr *value);
 void transform_set_raw(const Transform *t, Step **steps, Expr *ref, Expr *value);
 
-void transform_interval(Transform *t, Expr *lower, Expr *upper);
+/* If x is roughly a normal that is cut to the interval, `normal` is its mean and sd; else NULL. */
+void transform_interval(Transform *t, Expr *lower, Expr *upper, const Fit *normal);
 void transform_simplex(Transform *t);
 void transform_matrix(Transform *t); /* a covariance or a correlation */
 
@@ -35,6 +36,7 @@ Parabola standardise_parabola(Coordinates *c, Expr *ref);
 /* `location` and `scale` are as in Branch. */
 void standardise_scalar(Transform *t, Parabola parabola, Expr *location, Expr *scale,
                         bool on_log_scale);
+void standardise_bounded(Transform *t, Expr *location, Expr *scale, Expr *lower, Expr *upper);
 /* For a plate of effects beside an intercept: their mean is scaled by the prior alone. */
 void standardise_effects(Transform *t, Expr *location, Expr *scale);
 void standardise_vector(Transform *t, Expr *location, Expr *scale);
