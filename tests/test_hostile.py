@@ -3,7 +3,9 @@
 
 import csv
 import json
+import math
 import unittest
+from statistics import fmean
 
 from support import InFolder
 
@@ -41,6 +43,30 @@ class Hostile(InFolder):
                  for k in range(1, 40)]
         (self.folder / "m.bsm").write_text("\n".join(["x0 ~ Normal(0, 1); factor -x39^2", *lines]))
         self.assertLess(len(self.bsmc("m.bsm", "--emit-c")), 200_000)
+
+    def crowd(self, count: int, prior: str, likelihood: str) -> None:
+        total = " + ".join(f"b{k}" for k in range(count))
+        lines = [f"b{k} ~ {prior}" for k in range(count)]
+        lines += [f"report total = {total}", "data y = 50", f"y ~ {likelihood}"]
+        (self.folder / "m.bsm").write_text("\n".join(lines))
+
+    def test_code_for_many_named_unknowns_grows_as_their_number(self) -> None:
+        for prior in ("Normal(0, 1)", "Gamma(2, 2)", "Bernoulli(0.5)"):
+            sizes = []
+            for count in (110, 220):
+                self.crowd(count, prior, "Logistic(total, 1)")
+                sizes.append(len(self.bsmc("m.bsm", "--emit-c")))
+            self.assertLess(sizes[1], 2.1 * sizes[0], prior)
+
+    def test_many_named_unknowns_have_their_posterior(self) -> None:
+        weights = [math.comb(101, k) * math.exp(-((k - 50) / 4) ** 2 / 2) * (2 / 3) ** k
+                   for k in range(102)]
+        for prior, mean in (("Normal(0, 1)", 50 * 101 / 117),
+                            ("Bernoulli(0.4)", fmean(range(102), weights))):
+            self.crowd(101, prior, "Normal(total, 4)")
+            output = self.bsmc("run", "m.bsm", "--seed=1", "--json", "--keep=total", "--ess=200")
+            total = json.loads(output)["variables"]["total"]
+            self.assertAlmostEqual(total["mean"], mean, delta=4 * total["mcse"])
 
 
 if __name__ == "__main__":

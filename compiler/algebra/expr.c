@@ -22,6 +22,19 @@ static Expr *node(Op op, Expr **args)
   return graph_intern((Expr){.op = op, .args = args});
 }
 
+/* The graph keeps a copy of the arguments, so a list that was made only for it can go. */
+static Expr *node_spending(Op op, Expr **args)
+{
+  Expr *e = node(op, args);
+  arrfree(args);
+  return e;
+}
+
+static Expr *binary(Op op, Expr *a, Expr *b)
+{
+  return node_spending(op, EXPRS(a, b));
+}
+
 Expr *expr_number(double value)
 {
   /* There is one zero and one NaN. */
@@ -51,7 +64,7 @@ Expr *expr_add(Expr *a, Expr *b)
     return expr_plus(a->args[0], a->args[1]->number + b->number);
   if (is_number(a) && a->whole && b->whole)
     return expr_add(b, a);
-  return node(OP_ADD, EXPRS(a, b));
+  return binary(OP_ADD, a, b);
 }
 
 Expr *expr_sub(Expr *a, Expr *b)
@@ -74,14 +87,14 @@ Expr *expr_mul(Expr *a, Expr *b)
     return expr_mul(b, a);
   if (expr_is(a, 1))
     return b;
-  return expr_is(a, 0) && b->whole ? a : node(OP_MUL, EXPRS(a, b));
+  return expr_is(a, 0) && b->whole ? a : binary(OP_MUL, a, b);
 }
 
 Expr *expr_div(Expr *a, Expr *b)
 {
   if (is_number(a) && is_number(b))
     return expr_number(a->number / b->number);
-  return expr_is(b, 1) ? a : node(OP_DIV, EXPRS(a, b));
+  return expr_is(b, 1) ? a : binary(OP_DIV, a, b);
 }
 
 Expr *expr_pow(Expr *base, Expr *exponent)
@@ -90,7 +103,7 @@ Expr *expr_pow(Expr *base, Expr *exponent)
     return expr_number(pow(base->number, exponent->number));
   if (expr_is(exponent, 0))
     return expr_number(1);
-  return expr_is(exponent, 1) ? base : node(OP_POW, EXPRS(base, exponent));
+  return expr_is(exponent, 1) ? base : binary(OP_POW, base, exponent);
 }
 
 Expr *expr_plus(Expr *a, double constant)
@@ -111,7 +124,7 @@ Expr *expr_power(Expr *base, double exponent)
 static Expr *compare(Op op, Expr *a, Expr *b)
 {
   if (!is_number(a) || !is_number(b))
-    return node(op, EXPRS(a, b));
+    return binary(op, a, b);
   const bool less = a->number < b->number, equal = a->number == b->number;
   return expr_number(op == OP_LESS ? less : op == OP_EQUAL ? equal : less || equal);
 }
@@ -149,14 +162,14 @@ Expr *expr_and(Expr *a, Expr *b)
     return expr_number(0);
   if (is_number(a) || is_number(b) || a == b)
     return truth(is_number(a) ? b : a);
-  return node(OP_AND, EXPRS(a, b));
+  return binary(OP_AND, a, b);
 }
 
 Expr *expr_or(Expr *a, Expr *b)
 {
   if (expr_is(a, 0) || expr_is(b, 0) || a == b)
     return truth(expr_is(a, 0) ? b : a);
-  return is_number(a) || is_number(b) ? expr_number(1) : node(OP_OR, EXPRS(a, b));
+  return is_number(a) || is_number(b) ? expr_number(1) : binary(OP_OR, a, b);
 }
 
 Expr *expr_select(Expr *condition, Expr *then, Expr *otherwise)
@@ -244,10 +257,10 @@ static Expr *variadic(Op op, Expr **args)
     if (!expr_is(*arg, identity))
       arrput(kept, *arg);
   if (arrlen(kept) > 2)
-    return node(op, kept);
-  if (arrlen(kept) < 2)
-    return kept ? kept[0] : expr_number(identity);
-  return op == OP_ADD ? expr_add(kept[0], kept[1]) : expr_mul(kept[0], kept[1]);
+    return node_spending(op, kept);
+  Expr *first = kept ? kept[0] : expr_number(identity), *second = arrlen(kept) > 1 ? kept[1] : NULL;
+  arrfree(kept);
+  return !second ? first : op == OP_ADD ? expr_add(first, second) : expr_mul(first, second);
 }
 
 Expr *expr_make(Op op, Expr **args)

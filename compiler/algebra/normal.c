@@ -73,12 +73,14 @@ static int by_rank(const void *left, const void *right)
   return rank_a != rank_b ? rank_a - rank_b : a->id - b->id;
 }
 
-static Weighted *sorted(const Weighted *weights)
+/* Turns the map into a list. */
+static Weighted *sorted(Weighted *weights)
 {
   Weighted *list = NULL;
   for (int k = 0; k < hmlen(weights); k++)
     if (weights[k].value != 0)
       arrput(list, weights[k]);
+  hmfree(weights);
   if (list)
     qsort(list, arrlenu(list), sizeof *list, by_rank);
   return list;
@@ -89,7 +91,9 @@ static Expr *with_coefficient(double coefficient, Expr **factors)
   Expr **args = EXPRS(expr_number(coefficient));
   each (factor, factors)
     arrput(args, *factor);
-  return expr_make(OP_MUL, args);
+  Expr *product = expr_make(OP_MUL, args);
+  arrfree(args);
+  return product;
 }
 
 static void gather_terms(Weighted **terms, Expr *e, double scale)
@@ -143,12 +147,12 @@ Expr *normal_sum(Expr **terms)
   Weighted *weights = NULL;
   each (term, terms)
     gather_terms(&weights, *term, 1);
+  const double constant = hmget(weights, expr_number(1));
   Expr **args = NULL;
   each (term, sorted(weights)) {
     Expr *scaled = with_coefficient(term->value, normal_factors(term->key));
     arrput(args, scaled);
   }
-  const double constant = hmget(weights, expr_number(1));
   if (isinf(constant) && !range_of(expr_make(OP_ADD, args)).maybe_nan)
     return expr_number(constant);
   Expr *merged = arrlen(args) > 1 ? merge_softplus(args) : NULL;

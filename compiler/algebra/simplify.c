@@ -7,7 +7,7 @@
 #include "algebra/normal.h"
 #include "algebra/range.h"
 
-enum { LONGEST_UNROLLED = 4 };
+enum { LONGEST_UNROLLED = 4, DEEP = 64 };
 
 /* What `e` must be for `0 < e`, or `0 <= e`: it drops the parts that cannot change the sign. */
 static Expr *sign_of(Expr *e, bool strict)
@@ -174,6 +174,18 @@ static bool rounds_a_quotient(Expr *e)
   return found;
 }
 
+/* a + b + c + ... is read as sums within sums. A long one is taken whole, since to simplify each of
+ * its beginnings would take time that goes as the square of its length. */
+static void add_summands(Expr ***summands, Expr *sum)
+{
+  each (arg, sum->args) {
+    if (arg == sum->args && (*arg)->op == OP_ADD && (*arg)->depth > DEEP && !(*arg)->label)
+      add_summands(summands, *arg);
+    else
+      arrput(*summands, *arg);
+  }
+}
+
 static Expr *with_simple_arguments(Expr *e)
 {
   if (expr_is_binder(e)) {
@@ -186,13 +198,16 @@ static Expr *with_simple_arguments(Expr *e)
       e = expr_remake(&moved, args);
     }
   }
-  Expr **args = NULL;
-  each (arg, e->args) {
+  Expr **args = NULL, **summands = NULL;
+  if (e->op == OP_ADD)
+    add_summands(&summands, e);
+  each (arg, summands ? summands : e->args) {
     Expr *simple = simplify(*arg);
     if (e->op == OP_SELECT && !args && simple->op == OP_NUMBER)
       return simplify(e->args[simple->number != 0 ? 1 : 2]);
     arrput(args, simple);
   }
+  arrfree(summands);
   /* Sums and products go straight to their rules, whose order the constructors would not keep. */
   if (e->op == OP_ADD || e->op == OP_MUL)
     return e->op == OP_ADD ? normal_sum(args) : normal_product(args);

@@ -74,11 +74,25 @@ static void unify_masks(LLVMContextRef context, LLVMValueRef function)
   LLVMDisposeBuilder(builder);
 }
 
+/* Allocating registers well takes time that goes as the square of a function's length. */
+static bool is_huge(LLVMModuleRef module)
+{
+  enum { MOST_OPTIMISED = 50000 };
+  int count = 0;
+  each_function (function, module)
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+      for (LLVMValueRef step = LLVMGetFirstInstruction(block); step;
+           step = LLVMGetNextInstruction(step))
+        count++;
+  return count > MOST_OPTIMISED;
+}
+
 Bytes machine_compile(Machines *machines, Bytes bitcode, const char *part)
 {
-  const bool plain = strcmp(part, JIT_DESCRIPTOR) == 0;
   LLVMContextRef context = LLVMContextCreate();
   LLVMModuleRef module = extract(context, bitcode, part);
+  const bool plain = strcmp(part, JIT_DESCRIPTOR) == 0 || is_huge(module);
   LLVMTargetMachineRef machine = plain ? NULL : atomic_exchange(&machines->spare, NULL);
   if (!machine)
     machine =

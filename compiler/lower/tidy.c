@@ -188,26 +188,31 @@ static bool merge_choice(Code *declaration, const Code *code)
   return true;
 }
 
-static Code *without_inlined(const Code *block)
+/* Drops the declarations whose locals are gone or, once reads are `counted`, are not read. */
+static Code *without_spent(Code *block, bool counted)
 {
-  Code *kept = NULL;
+  size_t kept = 0;
   each (code, block)
-    if (code->kind != CODE_DECLARE || code->local->reads > 0)
-      arrput(kept, *code);
-  return kept;
+    if (code->kind != CODE_DECLARE || (code->local && (!counted || code->local->reads > 0)))
+      block[kept++] = *code;
+  if (kept == 0)
+    return NULL;
+  arrsetlen(block, kept);
+  return block;
 }
 
-static Code *inline_block(Inlining *inlining, const Code *block)
+static Code *inline_block(Inlining *inlining, Code *block)
 {
   Definitions *outer = inlining->offered;
   inlining->offered = NULL;
   Code *result = NULL;
+  arrsetcap(result, arrlenu(block));
   each (old, block) {
     Code code = *old;
     code_walk(&code, replace_alias, inlining);
     code.body = inline_block(inlining, code.body);
     code.otherwise = inline_block(inlining, code.otherwise);
-    if (result && merge_choice(&arrlast(result), &code))
+    if (arrlen(result) > 0 && merge_choice(&arrlast(result), &code))
       code = arrpop(result);
     inlining->code = &code;
     code_walk(&code, replace_temporary, inlining);
@@ -221,8 +226,10 @@ static Code *inline_block(Inlining *inlining, const Code *block)
       code = (Code){CODE_IF, .value = value_not(code.value), .body = code.otherwise};
     arrput(result, code);
   }
+  hmfree(inlining->offered);
+  arrfree(block);
   inlining->offered = outer;
-  return without_inlined(result);
+  return without_spent(result, true);
 }
 
 typedef struct {
@@ -257,11 +264,8 @@ static Code *merge_first_additions(Code *block)
       hmput(zeros, code->local, code);
     }
   }
-  Code *kept = NULL;
-  each (code, block)
-    if (code->kind != CODE_DECLARE || code->local)
-      arrput(kept, *code);
-  return kept;
+  hmfree(zeros);
+  return without_spent(block, false);
 }
 
 static void find_memory(Value *value, void *found)
@@ -288,7 +292,7 @@ static Code *merge_stores(Code *block)
     const bool is_store = code->place && !target_of(code);
     if ((!is_store && code->kind != CODE_DECLARE) || value_has_effect(code->value) ||
         value_has_effect(code->place)) {
-      waiting = NULL;
+      hmfree(waiting);
     } else if (is_store) {
       Code *declaration = code->value->local ? hmget(waiting, code->value->local) : NULL;
       if (declaration &&
@@ -301,7 +305,8 @@ static Code *merge_stores(Code *block)
       hmput(waiting, code->local, code);
     }
   }
-  return without_inlined(block);
+  hmfree(waiting);
+  return without_spent(block, true);
 }
 
 void tidy_kernel(Kernel *kernel)

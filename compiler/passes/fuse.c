@@ -162,6 +162,8 @@ static bool join(Item **items, ptrdiff_t at, Item loop)
   steps_append(&fused.body, first.step.body);
   steps_append(&fused.body, loop.comments);
   steps_append(&fused.body, loop.step.body);
+  hmfree(first.accesses);
+  hmfree(loop.accesses);
   arrsetlen(*items, at);
   each (item, before)
     arrput(*items, *item);
@@ -199,6 +201,7 @@ Step *tidy_fuse(const Step *steps)
     }
   }
   each (item, items) {
+    hmfree(item->accesses);
     item->step.body = tidy_fuse(item->step.body);
     item->step.otherwise = tidy_fuse(item->step.otherwise);
     steps_append(&fused, item->comments);

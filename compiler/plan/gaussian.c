@@ -11,11 +11,11 @@ static bool is_unbounded(const Expr *end)
   return !end || expr_is_infinite(end);
 }
 
-/* Whether the factors that mention `variable` are at most quadratic in the block. */
-static bool is_quadratic(const Joint *joint, Variable *variable, Variable **block)
+/* Whether the factors that mention `newcomers` are at most quadratic in the block. */
+static bool is_quadratic(const Joint *joint, Variable **newcomers, Variable **block)
 {
   const Subject subject = {.variables = block};
-  each (factor, joint_factors_of(joint, variables_just(variable))) {
+  each (factor, joint_factors_of(joint, newcomers)) {
     Term *terms = factor->constraint ? NULL : expand(factor->value, subject, factor->scope);
     if (!terms)
       return false;
@@ -29,7 +29,7 @@ static bool is_quadratic(const Joint *joint, Variable *variable, Variable **bloc
   return true;
 }
 
-static bool may_join(const Joint *joint, Variable *variable, Variable **block)
+bool gaussian_admits(const Joint *joint, const Variable *variable)
 {
   if (variable->type != TYPE_REAL || !is_unbounded(variable->lower) ||
       !is_unbounded(variable->upper) || variables_have(joint->hidden, variable))
@@ -37,7 +37,18 @@ static bool may_join(const Joint *joint, Variable *variable, Variable **block)
   each (statement, joint_priors(joint, variable))
     if ((*statement)->form > FORM_VECTOR)
       return false;
-  return is_quadratic(joint, variable, block);
+  return true;
+}
+
+bool gaussian_is_block(const Joint *joint, Variable **variables)
+{
+  return is_quadratic(joint, variables, variables);
+}
+
+static bool may_join(const Joint *joint, Variable *variable, Variable **block)
+{
+  return gaussian_admits(joint, variable) && !variables_have(joint->crowded, variable) &&
+         is_quadratic(joint, variables_just(variable), block);
 }
 
 Variable **gaussian_block(const Joint *joint, Variable *variable, Variable **candidates)

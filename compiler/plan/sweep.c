@@ -82,16 +82,39 @@ static void plan_conjugate(const Joint *joint, Update *update, const Conditional
   }
 }
 
+static void plan_gaussian(const Joint *joint, Update *update, Variable **block)
+{
+  update->variables = block;
+  Step **steps =
+      start_draw(joint, update, UPDATE_GAUSSIAN, "Gibbs, from one multivariate Normal conditional");
+  update->gaussian = gaussian_draw(steps, joint, block);
+}
+
+/* Crowded unknowns make two blocks at most: those that could be Gaussian, and the others. */
+static bool plan_crowd(const Joint *joint, Update *update, Variable **candidates)
+{
+  const bool admitted = gaussian_admits(joint, update->variables[0]);
+  update->reason = joint_obstacle(joint, update->variables[0]);
+  update->variables = NULL;
+  each (other, candidates)
+    if ((*other)->type == TYPE_REAL && variables_have(joint->crowded, *other) &&
+        gaussian_admits(joint, *other) == admitted)
+      arrput(update->variables, *other);
+  if (!admitted || !gaussian_is_block(joint, update->variables))
+    return false;
+  plan_gaussian(joint, update, update->variables);
+  return true;
+}
+
 static bool plan_continuous(const Joint *joint, Update *update, Variable **candidates)
 {
   Variable *variable = update->variables[0];
+  if (variables_have(joint->crowded, variable))
+    return plan_crowd(joint, update, candidates);
   Variable **block = gaussian_block(joint, variable, candidates);
   const Conditional conditional = conditional_of(joint, variable);
   if (arrlen(block) > 1 || (block && conditional.family == FAMILY_NONE)) {
-    update->variables = block;
-    update->gaussian = gaussian_draw(start_draw(joint, update, UPDATE_GAUSSIAN,
-                                                "Gibbs, from one multivariate Normal conditional"),
-                                     joint, block);
+    plan_gaussian(joint, update, block);
     return true;
   }
   update->reason = conditional.reason;
@@ -142,7 +165,7 @@ static const char *inexact_summary(const Update *update)
 static void plan_inexact(const Joint *joint, Update *update)
 {
   Variable *variable = update->variables[0];
-  bool separable = arrlen(update->variables) == 1 &&
+  bool separable = arrlen(update->variables) == 1 && !variables_have(joint->crowded, variable) &&
                    !(update->override && update->override->method == METHOD_NUTS);
   each (statement, joint_priors(joint, variable))
     separable = separable && (*statement)->form <= FORM_VECTOR;

@@ -44,6 +44,9 @@ bool conjugate_parameters(Step **steps, const Conditional *conditional, Variable
 /* gaussian.c. The largest block found around `variable`, from among `candidates`; NULL if that is
  * not Gaussian by itself. */
 Variable **gaussian_block(const Joint *joint, Variable *variable, Variable **candidates);
+/* Whether it is the kind of unknown that a block holds; and whether several such make one. */
+bool gaussian_admits(const Joint *joint, const Variable *variable);
+bool gaussian_is_block(const Joint *joint, Variable **variables);
 /* Returns the runtime's handle. */
 Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **variables);
 

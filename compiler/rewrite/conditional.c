@@ -278,10 +278,8 @@ static const char *describe(const Collection *c)
 Conditional conditional_of(const Joint *joint, Variable *variable)
 {
   Conditional result = {.elements = elements_of(joint, variable), .power = 1};
-  if (variables_have(joint->hidden, variable)) {
-    result.reason = format("it enters the recurrence %s", variables_names(joint->stored));
+  if ((result.reason = joint_obstacle(joint, variable)))
     return result;
-  }
   const Form form = common_form(joint, variable);
   Factor *factors = joint_factors_of(joint, variables_just(variable));
   Collection c = {&result.elements, subject_of(variable), NULL};

@@ -146,9 +146,8 @@ static Index *index_beside(const Factor *factors, Index *like)
 static Finite finite_start(const Joint *joint, Variable *variable, const Factor *factors)
 {
   Finite finite = {.elements = elements_of(joint, variable)};
-  if (variables_have(joint->hidden, variable))
-    finite.reason = format("it enters the recurrence %s", variables_names(joint->stored));
-  else if (!has_short_support(variable, factors))
+  finite.reason = joint_obstacle(joint, variable);
+  if (!finite.reason && !has_short_support(variable, factors))
     finite.reason = "it has too many possible values for a table";
   if (finite.reason)
     return finite;

@@ -8,6 +8,8 @@
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
 
+enum { LARGEST_COMPANY = 100 };
+
 bool variables_have(Variable *const *variables, const Variable *variable)
 {
   each (other, variables)
@@ -232,6 +234,30 @@ static void note_reads(Joint *joint, Expr *e, bool through_stored)
   }
 }
 
+/* To treat each unknown of a factor apart takes time and code that go as the square of their
+ * number. Scalars and arrays are counted apart, so that many coefficients leave a latent array
+ * alone. */
+static void note_crowd(Joint *joint, Variable **reads)
+{
+  Variable **kinds[2] = {0};
+  each (read, arrlen(reads) > LARGEST_COMPANY ? reads : NULL)
+    if (variables_have(joint->unknowns, *read))
+      arrput(kinds[variable_rank(*read) > 0], *read);
+  for (int k = 0; k < 2; k++)
+    each (member, arrlen(kinds[k]) > LARGEST_COMPANY ? kinds[k] : NULL)
+      if (!variables_have(joint->crowded, *member))
+        arrput(joint->crowded, *member);
+}
+
+const char *joint_obstacle(const Joint *joint, const Variable *variable)
+{
+  if (variables_have(joint->hidden, variable))
+    return format("it enters the recurrence %s", variables_names(joint->stored));
+  if (variables_have(joint->crowded, variable))
+    return format("it is one of over %d unknowns in a statement", LARGEST_COMPANY);
+  return NULL;
+}
+
 Joint joint_of_model(const Frame *frame, bool imputing)
 {
   Joint joint = {.frame = frame, .imputing = imputing};
@@ -248,8 +274,11 @@ Joint joint_of_model(const Frame *frame, bool imputing)
       if (sampled && !variables_have(joint.unknowns, slot->value))
         arrput(joint.unknowns, slot->value);
     }
-  each (factor, joint.factors)
+  each (factor, joint.factors) {
     note_reads(&joint, factor->value, false);
+    note_crowd(&joint, expr_variables(factor->value));
+  }
+  note_crowd(&joint, joint.hidden);
   return joint;
 }
 

@@ -22,9 +22,10 @@ typedef struct {
   bool partial;        /* the true density is its mean over the ranks: see shares.h */
   Variable **unknowns; /* those not yet removed, in the order of the schedule */
   Factor *factors;
-  Variable **stored; /* the recurrences in State that factors read, the model's and rewrites' */
-  Variable **hidden; /* the unknowns that those read, which algebra cannot see */
-  Step *recurrences; /* computes those that rewrites made */
+  Variable **stored;  /* the recurrences in State that factors read, the model's and rewrites' */
+  Variable **hidden;  /* the unknowns that those read, which algebra cannot see */
+  Variable **crowded; /* the unknowns that share a factor with a great many others */
+  Step *recurrences;  /* computes those that rewrites made */
 } Joint;
 
 Joint joint_of_model(const Frame *frame, bool imputing);
@@ -45,6 +46,8 @@ Expr *factors_density(const Factor *factors);
 
 /* The factors whose value may change with any of these variables. */
 Factor *joint_factors_of(const Joint *joint, Variable **variables);
+/* Why nothing is derived of this unknown by itself, or NULL. */
+const char *joint_obstacle(const Joint *joint, const Variable *variable);
 /* Whether `e` can be computed before the removed unknowns are drawn back. */
 bool joint_provides(const Joint *joint, Expr *e);
 /* Computes the model's recurrences that the joint reads. */

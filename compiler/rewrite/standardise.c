@@ -230,7 +230,8 @@ Step *standardise_fit(const Joint *joint, Coordinates *coordinates, bool on_log_
 {
   const Elements elements = elements_of(joint, coordinates->variable);
   Expr *x = elements.ref, **derivatives = EXPRS(expr_number(0), expr_number(0));
-  each (factor, joint->factors) {
+  /* A crowded unknown is simply non-centred. */
+  each (factor, variables_have(joint->crowded, x->variable) ? NULL : joint->factors) {
     const Expr *target = factor->statement->target;
     const bool own = target && target->variable == x->variable && factor->cost == 1;
     if (!own && !factor->constraint && expr_mentions(factor->value, x->variable) &&
