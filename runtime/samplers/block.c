@@ -13,6 +13,8 @@ enum {
 };
 static const double settled_change = 2, most_divergent = 0.003, least_acceptance = 0.01;
 static const double refining_share = 1.0 / 3;
+/* A normal posterior would accept any step. This one turns it by about a fifth of a circle. */
+static const double longest_rotation = 1.5;
 
 /* What the kept draws have shown of one chain. */
 typedef struct {
@@ -55,6 +57,7 @@ static double aimed_acceptance(const Block *block)
   switch (block->options.kernel) {
   case BSM_CAREFUL_NUTS: return 0.95;
   case BSM_WALK: return 0.23 + 0.2 / (double)block->density->size;
+  case BSM_HMC: return 0.87; /* the tails mix worst, and want shorter steps than the bulk */
   default: return 0.8;
   }
 }
@@ -100,12 +103,17 @@ static bsm_draw make_transition(const Block *block, Seat *seat, const bsm_phase 
   return draw;
 }
 
+static void set_step(Seat *seat, double step)
+{
+  seat->step = seat->walker->rotates ? fmin(step, longest_rotation) : step;
+}
+
 /* Robbins and Monro's rule, with gains that fall from each change of metric. */
 static void adapt_step(const Block *block, Seat *seat, const bsm_phase *phase, double acceptance)
 {
   const double age = (double)phase->step + (phase->stage == BSM_TRYING ? 16 : 0);
   const double aim = aimed_acceptance(block);
-  seat->step *= exp((acceptance - aim) * (aim > 0.9 ? 4 : 2) / pow(age + 2, 0.6));
+  set_step(seat, seat->step * exp((acceptance - aim) * (aim > 0.9 ? 4 : 2) / pow(age + 2, 0.6)));
   if (3 * phase->step >= phase->length - 1) {
     seat->log_steps += log(seat->step);
     seat->step_count++;
@@ -161,9 +169,11 @@ static void learn(const Block *block, Seat *seat, const bsm_phase *phase, bsm_dr
 
 static void open_window(const Block *block, Seat *seat, const bsm_phase *phase)
 {
-  seat->step = block->step;
-  if (is_hamiltonian(block) && phase->stage != BSM_TRYING)
-    seat->step = bsm_walker_find_step(seat->walker, block->step);
+  const bsm_kernel kernel = block->options.kernel;
+  seat->walker->rotates =
+      (kernel == BSM_HMC || kernel == BSM_NUTS) && phase->window > EARLY_WINDOWS;
+  const bool searches = is_hamiltonian(block) && phase->stage != BSM_TRYING;
+  set_step(seat, searches ? bsm_walker_find_step(seat->walker, block->step) : block->step);
   seat->log_steps = seat->step_count = seat->evaluations = 0;
   seat->rows = 0;
 }

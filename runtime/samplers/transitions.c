@@ -38,8 +38,11 @@ double bsm_walker_leap(bsm_walker *walker, bsm_particle *particle, double step, 
   const bsm_int size = walker->density->size;
   const double start = particle->point.log_density;
   bsm_point *point = &particle->point;
+  /* With this shorter drift each step is an exact rotation of a standard normal, so only the
+   * posterior's departure from that costs energy. It stays reversible and keeps volume. */
+  const double drift = walker->rotates ? step / (1 + step * step / 4) : step;
   for (bsm_int k = 0; k < count; k++) {
-    bsm_metric_push(walker->metric, k == 0 ? step / 2 : step, step, particle);
+    bsm_metric_push(walker->metric, k == 0 ? step / 2 : step, drift, particle);
     const double before = point->log_density;
     point->log_density = bsm_density_at(walker->density, walker->chain, point->x, point->gradient);
     /* A fall before the wall shows that the trajectory blew up, and overflowed. */

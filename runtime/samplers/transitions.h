@@ -13,6 +13,7 @@ typedef struct {
   const bsm_density *density;
   const bsm_metric *metric;
   bsm_chain *chain;
+  bool rotates; /* the metric fits, so the posterior is roughly a standard normal in its units */
   bsm_point here;
   bsm_particle ends[2];
   double *work;

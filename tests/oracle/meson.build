@@ -13,6 +13,7 @@ test('random', python, args: [files('../random/soak.py'), oracle, '--count=40', 
 
 test('spilled_mask', oracle, args: files('spilled_mask.bsm', 'spilled_mask.json'), suite: 'oracle')
 test('corners', oracle, args: files('corners.bsm'), suite: 'oracle')
+test('shortcuts', oracle, args: files('shortcuts.bsm', 'shortcuts.json'), suite: 'oracle')
 
 # Every example, with the data file of the same name.
 fs = import('fs')
