@@ -202,18 +202,31 @@ static const Filter *filter_of(const Mapping *m, const Variable *variable)
   return NULL;
 }
 
+/* The location or the scale of whichever branch is taken; NULL unless all have one of a kind. */
+static Expr *standard_part(const Transform *t, bool scale)
+{
+  const Branch *first = t->statement->branches;
+  Expr *part = NULL;
+  each (branch, t->statement->branches) {
+    if (!branch->scale || branch->on_log_scale != first->on_log_scale ||
+        (part && t->statement->form != FORM_SCALAR))
+      return NULL;
+    Expr *own = scale ? branch->scale : branch->location;
+    part = part ? expr_select(branch->guard, own, part) : own;
+  }
+  return joint_reading(t->joint, part);
+}
+
 static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper)
 {
   const Branch *branch = t->statement->branches;
   const bool vector = t->statement->form == FORM_VECTOR;
   const bool bounded =
       !expr_is(lower, branch->on_log_scale ? 0 : -INFINITY) || !expr_is(upper, INFINITY);
-  if (arrlen(t->statement->branches) != 1 || !branch->scale ||
-      t->x->variable->role != ROLE_UNKNOWN || (vector && t->joint->masked) ||
+  Expr *location = standard_part(t, false), *scale = standard_part(t, true);
+  if (!scale || t->x->variable->role != ROLE_UNKNOWN || (vector && t->joint->masked) ||
       (bounded && (vector || branch->on_log_scale)))
     return false;
-  Expr *location = joint_reading(t->joint, branch->location),
-       *scale = joint_reading(t->joint, branch->scale);
   const Filter *filter = filter_of(m, t->x->variable);
   /* From a bound at the location, as of a HalfNormal, the scale only shifts the logarithm. */
   const bool funnel = scale->varies && !(bounded && (location == lower || location == upper));
