@@ -5,6 +5,7 @@
 #include "samplers/fitter.h"
 #include "samplers/parabolas.h"
 #include "samplers/sections.h"
+#include "samplers/shoulder.h"
 #include "samplers/transitions.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
   HASTY_ROUNDS = 2,
   PARABOLA_POINTS = 32,
   LOCAL_TRIES = 4,
+  MOST_SHOULDERS = 3,
   MOST_UNCUT = 8,
   MOST_BENT = 30,
   SECTION_POINTS = 768
@@ -196,6 +198,11 @@ static bsm_int whole_strips(double count)
   return UNIT * (bsm_int)ceil(count / UNIT);
 }
 
+static bsm_int largest_sample(double size, bsm_int effort)
+{
+  return whole_strips((double)effort * fmax(2048, 6 * size * size));
+}
+
 /* The posterior's mean parabolas serve better than those at its mode. */
 static void restandardise(Independence *self, bsm_modes *modes, bsm_parabolas *parabolas)
 {
@@ -239,18 +246,17 @@ static bool try_sections(Independence *self, const bsm_modes *modes, bsm_int cou
 }
 
 /* Draws and refits, with more points each time, until a better fit would not repay its cost. */
-static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort)
+static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort, bool first)
 {
   const bsm_density *density = self->density;
   const double size = (double)density->size, goal = fmax(survey->settings->ess, 1000);
-  const bsm_int most = whole_strips((double)effort * fmax(2048, 6 * size * size));
-  bsm_int count = whole_strips((double)effort * fmax(256, 12 * size));
-  bsm_parabolas *parabolas = survey->modes->count == 1 ? bsm_parabolas_new(density) : NULL;
+  const bsm_int most = largest_sample(size, effort);
+  bsm_int count = first ? whole_strips((double)effort * fmax(256, 12 * size)) : most;
+  const bool single = first && survey->modes->count == 1;
+  bsm_parabolas *parabolas = single ? bsm_parabolas_new(density) : NULL;
   bsm_fitter *fitter = NULL;
   /* Outside a hierarchy, many axes may be skewed, and bending them serves better. */
-  bool may_cut = survey->modes->count == 1 && density->size > (parabolas ? MOST_UNCUT : MOST_BENT);
-  self->proposal = bsm_proposal_new(survey->modes);
-  self->sample = bsm_sample_new(density, most);
+  bool may_cut = single && density->size > (parabolas ? MOST_UNCUT : MOST_BENT);
   for (bsm_int round = 0, full_rounds = 0;; round++) {
     bsm_sample_draw(self->sample, self->proposal, count);
     const double before = self->efficiency;
@@ -356,7 +362,11 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
                    .advance = advance,
                    .carry = carry,
                    .find_fault = find_fault};
-  fit_proposal(self, survey, effort);
+  self->proposal = bsm_proposal_new(survey->modes);
+  self->sample = bsm_sample_new(self->density, largest_sample((double)self->density->size, effort));
+  fit_proposal(self, survey, effort, true);
+  for (int k = 0; k < MOST_SHOULDERS && bsm_shoulder_add(survey, self->sample, self->proposal); k++)
+    fit_proposal(self, survey, effort, false);
   /* With many coordinates, uneven weights mean that worse ones are waiting. */
   const double least_efficiency = fmin(self->proposal->count > 1 ? least_cut_efficiency : 0.6,
                                        0.05 + 0.025 * (double)self->density->size);

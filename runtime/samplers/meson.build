@@ -25,6 +25,7 @@ runtime_sources += files(
   'sampler.c',
   'scorers.c',
   'sections.c',
+  'shoulder.c',
   'starts.c',
   'sweep.c',
   'transitions.c',

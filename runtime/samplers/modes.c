@@ -20,6 +20,7 @@ enum {
   LONG_CLIMB = 200,
 };
 static const double negligible_log_mass = 14, valley_depth = 0.5, tolerance = 0.02;
+static const double rounded_pinch = 1e5;
 /* Beyond the first mode, the search may take these operations, or else about as many evaluations
  * as the draws will. */
 static const double search_cost = 1e10, search_evaluations = 500;
@@ -36,6 +37,7 @@ typedef struct {
   double *starts, scores[START_COUNT]; /* a used start scores -inf */
   bool parted[START_COUNT];
   bsm_int start_count;
+  bsm_point best_start;
   bsm_mode peaks[MOST_PEAKS]; /* one that is far too low to matter has a mass of -inf */
   bsm_int peak_count, discoveries;
   bool full;
@@ -56,6 +58,8 @@ static Search *new_search(const bsm_density *density)
   }
   search->factor = bsm_crew_doubles(crew, density->size * density->size);
   search->starts = bsm_crew_doubles(crew, START_COUNT * density->size);
+  search->best_start = bsm_point_new(density);
+  search->best_start.log_density = -INFINITY;
   search->strip = bsm_crew_doubles(crew, BSM_STRIP * density->size);
   search->x = bsm_crew_doubles(crew, density->size);
   search->z = bsm_crew_doubles(crew, density->size);
@@ -80,6 +84,10 @@ static void gather_starts(Search *search, const bsm_starts *starts, bsm_int want
       bsm_strip_get(search->size, search->strip, p,
                     search->starts + search->start_count * search->size);
       search->scores[search->start_count++] = scores[p];
+      if (scores[p] > search->best_start.log_density) {
+        search->best_start.log_density = scores[p];
+        bsm_strip_get(search->size, search->strip, p, search->best_start.x);
+      }
     }
   }
 }
@@ -352,12 +360,44 @@ static void standardise(Search *search, bsm_parabolas *parabolas)
   }
 }
 
+/* The density of a hierarchy may rise all the way down the neck of a funnel, where there is no
+ * mass, until rounding ends the climb. A start shows that up, by being lower only about as much as
+ * it has more room; each of its slopes is about the reciprocal of a width. */
+static bool is_in_neck(const Search *search, const bsm_mode *peak)
+{
+  const bsm_point *start = &search->best_start;
+  const double size = (double)search->size, fall = peak->peak.log_density - start->log_density;
+  double room = 0, pinch = 0;
+  for (bsm_int j = 0; j < search->size; j++) {
+    const double width = fmin(1 / fabs(start->gradient[j]), fabs(start->x[j] - peak->peak.x[j]));
+    const double ratio = width / peak->factor[j * search->size + j];
+    room += log(ratio);
+    pinch = fmax(pinch, ratio);
+  }
+  const bool rounded = pinch > rounded_pinch && !peak->converged;
+  return fall < (rounded ? 1.5 * room + size : room - 5 - 3 * sqrt(size));
+}
+
+static void discount_necks(Search *search)
+{
+  bsm_point *start = &search->best_start;
+  if (!isfinite(start->log_density))
+    return;
+  bsm_density_at(search->density, search->density->crew->chains[0], start->x, start->gradient);
+  for (bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++)
+    if (isfinite(peak->log_mass) && is_in_neck(search, peak)) {
+      peak->log_mass = -INFINITY;
+      peak->converged = false;
+      search->full &= count_heavy_peaks(search) > WAVE;
+    }
+}
+
 static bsm_modes *list_modes(Search *search)
 {
   bsm_context *context = search->density->crew->context;
   bsm_modes *modes = BSM_NEW(context, bsm_modes, 1);
-  *modes =
-      (bsm_modes){search->density, 0, BSM_NEW(context, bsm_mode, search->peak_count), search->full};
+  *modes = (bsm_modes){search->density, 0, BSM_NEW(context, bsm_mode, search->peak_count),
+                       search->full, search->best_start.log_density};
   for (const bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++) {
     if (peak != heaviest(search) && !has_mass(search, peak))
       continue;
@@ -407,6 +447,7 @@ bsm_modes *bsm_modes_find(const bsm_density *density, const bsm_starts *starts)
     gather_starts(search, starts, wanted);
   if (!single && !search->peaks[0].flat)
     explore(search);
+  discount_necks(search);
   return list_modes(search);
 }
 

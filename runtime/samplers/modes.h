@@ -9,9 +9,10 @@ enum { BSM_MOST_MODES = 24 };
 
 typedef struct {
   const bsm_density *density;
-  bsm_int count;  /* at least 1 */
-  bsm_mode *list; /* those that may have mass, the heaviest first */
-  bool crowded;   /* there were more of them than the list holds */
+  bsm_int count;     /* at least 1 */
+  bsm_mode *list;    /* those that may have mass, the heaviest first */
+  bool crowded;      /* there were more of them than the list holds */
+  double best_start; /* the highest log density of any start; -inf if one climb was enough */
 } bsm_modes;
 
 /* It first fits the density's parabolas, if it has any. If no point has density, it abandons the

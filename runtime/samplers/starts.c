@@ -121,6 +121,11 @@ void bsm_starts_propose(const bsm_starts *starts, bsm_chain *chain, bsm_int atte
   propose(starts, chain, attempt, attempt == 0, x);
 }
 
+void bsm_starts_draw(const bsm_starts *starts, bsm_chain *chain, double *x)
+{
+  propose(starts, chain, 0, false, x);
+}
+
 static bool is_within(const bsm_crew *crew, bsm_int variable, double value)
 {
   const bsm_bounds bounds = bsm_variable_bounds(crew, variable);
