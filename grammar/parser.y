@@ -17,6 +17,9 @@
 }
 
 %code {
+/* Room for the deepest tree that syntax/parse.c allows, whatever it is made of. */
+#define YYMAXDEPTH 20000
+
 #define YYLLOC_DEFAULT(whole, parts, count)                                                        \
   do {                                                                                             \
     (whole) = YYRHSLOC(parts, (count) ? 1 : 0);                                                    \

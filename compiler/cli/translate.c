@@ -70,7 +70,7 @@ Kernels *translate_planned(const Model *model, const Plan **plan)
 
 Kernels *translate_split(const Model *model, Split *split)
 {
-  Frame *frame = frame_new(model);
+  Frame *frame = limited_frame(model);
   Plain *plain = plain_kernels(frame);
   *split = plan_split(frame);
   return split->plan ? kernels_of(frame, plain, split->plan) : NULL;

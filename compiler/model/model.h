@@ -20,8 +20,8 @@ typedef struct Declaration {
   bool observed; /* data, or named from data alone, that stand left of a `~` */
   bool covered;  /* its statements provably define each element of its axes once */
   /* A named value is seen through, so that no expression reads it, unless it is stored: a
-   * recurrence, a long table of constants, or one whose left side cannot be solved. It is in Data
-   * if it depends on data alone, and in State otherwise. */
+   * recurrence, a long table of constants, a large one, or one whose left side cannot be solved.
+   * It is in Data if it depends on data alone, and in State otherwise. */
   bool stored;
 
   /* Inputs. Each axis runs from 1 to a number or to a TYPE_SIZE input. A whole scalar that is not

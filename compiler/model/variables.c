@@ -5,7 +5,7 @@
 #include "model/reader.h"
 
 /* A named value that is deeper or larger than this is stored, so that chains of them stay small. */
-enum { DEEPEST_SEEN_THROUGH = 200, LARGEST_SEEN_THROUGH = 4000 };
+enum { DEEPEST_SEEN_THROUGH = 200, LARGEST_SEEN_THROUGH = 4000, MOST_NESTED_SUMS = 4 };
 
 static void fail_rank(Reader *r, const Definition *definition, ptrdiff_t rank)
 {
@@ -131,9 +131,21 @@ static int room_after(const Expr *e, int room)
   return room;
 }
 
+/* How deep its sums of unknowns go. Each level of a power of a matrix doubles the loops. */
+static int nested_sums(const Expr *e)
+{
+  int most = 0;
+  each (arg, e->varies ? e->args : NULL) {
+    const int own = nested_sums(*arg);
+    most = own > most ? own : most;
+  }
+  return most + (e->op == OP_SUM && e->varies);
+}
+
 static bool is_small(const Expr *e)
 {
-  return e->depth <= DEEPEST_SEEN_THROUGH && room_after(e, LARGEST_SEEN_THROUGH) >= 0;
+  return e->depth <= DEEPEST_SEEN_THROUGH && room_after(e, LARGEST_SEEN_THROUGH) >= 0 &&
+         nested_sums(e) <= MOST_NESTED_SUMS;
 }
 
 void variable_publish(Reader *r, Symbol *symbol)
