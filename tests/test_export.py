@@ -108,6 +108,24 @@ class Readers(InFolder):
             rtol=1e-6,
         )
 
+    def test_log_likelihoods_of_any_shape_are_in_their_places(self) -> None:
+        (self.folder / "m.bsm").write_text("""data a[n], B[R, C], D[R, C], s
+m ~ Normal(0, 1)
+a[i] ~ Normal(m, 1) for i in 1..50
+a[i] ~ Normal(m, 1) for i in 51..n
+B[r, c] ~ Normal(m, 1) for r in 1..R, c in 1..C
+D[r, c] ~ Normal(m, 1) for c in 1..C, r in 1..R
+s ~ Normal(m, 1)""")
+        random = np.random.default_rng(2)
+        shapes = {"a": [101], "B": [23, 7], "D": [23, 7], "s": []}
+        data = {name: random.normal(size=shape) for name, shape in shapes.items()}
+        (self.folder / "d.json").write_text(json.dumps({k: v.tolist() for k, v in data.items()}))
+        self.bsmc("run", "m.bsm", "d.json", "--output", "fit", "--seed", "1", "--draws", "301")
+        written = self.netcdf().log_likelihood
+        for name, values in data.items():
+            squares = np.subtract.outer(self.draws("m"), values) ** 2
+            np.testing.assert_allclose(written[name], -(squares + np.log(2 * np.pi)) / 2, 1e-12)
+
     def test_arviz_reads_cmdstan_files(self) -> None:
         files = self.bsmc("export", "fit", "-o", "stan.csv", "--format", "cmdstan").split()
         self.assertEqual(files, [f"stan_{chain}.csv" for chain in (1, 2, 3, 4)])

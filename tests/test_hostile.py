@@ -7,7 +7,7 @@ import math
 import unittest
 from statistics import fmean
 
-from support import InFolder
+from support import MODELS, InFolder
 
 LABELS = ["</script><img src=x>", "*/ ??/ %n %s \\", "=1+2", "a,b\"c\nd", "$(touch made)"]
 MODEL = """# */ #error "in a comment" ??/ \\
@@ -43,6 +43,10 @@ class Hostile(InFolder):
                  for k in range(1, 40)]
         (self.folder / "m.bsm").write_text("\n".join(["x0 ~ Normal(0, 1); factor -x39^2", *lines]))
         self.assertLess(len(self.bsmc("m.bsm", "--emit-c")), 200_000)
+
+    def test_a_matrix_squared_again_and_again_stays_small(self) -> None:
+        model = MODELS.parent / "tests" / "models" / "matrix_power.bsm"
+        self.assertLess(len(self.bsmc(str(model), "--emit-c")), 500_000)
 
     def crowd(self, count: int, prior: str, likelihood: str) -> None:
         total = " + ".join(f"b{k}" for k in range(count))

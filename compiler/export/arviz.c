@@ -238,55 +238,101 @@ static void write_data(Layout *layout, const char *group, bool observed)
 
 /* ---- The log likelihood ---- */
 
-/* Of one variable, shaped (draw, column). */
+/* Of one variable. Points that come in the order of their columns are written a slab at a time: all
+ * the draws, at some places of the first axis. Any others make a single slab. */
 typedef struct {
-  Opened *run;
+  Layout *layout;
   bsm_int *elements; /* of each point, statement after statement */
   bool whole;        /* the points are the array's elements, so the columns are too */
-  int64_t first;     /* the current statement's first point */
-  double *values;
+  bool ordered;
+  int variable;
+  int64_t stored;       /* how many points */
+  int64_t first, width; /* the slab's columns */
+  int64_t step;         /* how many columns a place has */
+  size_t start[2 + BSM_MAX_RANK], count[2 + BSM_MAX_RANK];
+  double *values; /* shaped (draw, column) */
 } Likelihoods;
 
 static void store_point(int64_t point, const double *values, void *context)
 {
-  const Likelihoods *all = context;
-  const int64_t width = arrlen(all->elements), draws = all->run->draws;
+  (void)point;
+  Likelihoods *all = context;
+  const int64_t width = all->width, draws = all->layout->run->draws;
   double *column =
-      all->values + (all->whole ? all->elements[all->first + point] : all->first + point);
+      all->values + (all->ordered ? all->stored - all->first : all->elements[all->stored]);
   for (int64_t draw = 0; draw < draws; draw++)
     column[draw * width] = values[draw];
+  if (++all->stored < all->first + width)
+    return;
+  all->start[2] = (size_t)(all->first / all->step);
+  all->count[2] = (size_t)(width / all->step);
+  netcdf_slab(all->layout->file, all->variable, all->start, all->count, all->values);
+  all->first += width;
+  if (all->first + width > arrlen(all->elements))
+    all->width = arrlen(all->elements) - all->first;
 }
 
-static Likelihoods list_points(Opened *run, const Pointwise *parts, int64_t element_count)
+static Likelihoods list_points(Layout *layout, const Pointwise *parts, int64_t element_count)
 {
-  Likelihoods all = {run, .whole = true};
-  bool *seen = BSM_NEW(run->context, bool, element_count);
+  Likelihoods all = {layout, .whole = true, .ordered = true, .step = 1};
+  bool *seen = BSM_NEW(layout->run->context, bool, element_count);
   each (part, parts)
     for (int64_t k = 0; k < part->points.count; k++) {
-      const int64_t element = points_element(run, &part->points, k);
+      const int64_t element = points_element(layout->run, &part->points, k);
       all.whole &= !seen[element];
+      all.ordered &= element == arrlen(all.elements);
       seen[element] = true;
       arrput(all.elements, element);
     }
   all.whole &= arrlen(all.elements) == element_count;
+  all.ordered |= !all.whole;
   return all;
+}
+
+/* The size of the fewest like parts that hold `total`, if none may be over `most` or under 1. */
+static int64_t part_size(int64_t total, int64_t most)
+{
+  const int64_t parts = most > 1 ? (total + most - 1) / most : total;
+  return (total + parts - 1) / parts;
+}
+
+/* A chunk is some draws of a slab, which lie together in memory. */
+static void plan_slabs(Likelihoods *all, const char *name, const int *ids, bsm_shape shape)
+{
+  enum { SLAB_COLUMNS = 40, CHUNK_VALUES = 4096 };
+  const bsm_results *results = &all->layout->run->saved->results;
+  for (bsm_int a = 1; all->whole && a < shape.rank; a++) {
+    all->count[2 + a] = (size_t)shape.axes[a].extent;
+    all->step *= shape.axes[a].extent;
+  }
+  const int64_t places = arrlen(all->elements) / all->step;
+  all->count[0] = (size_t)results->chains;
+  all->count[1] = (size_t)results->length;
+  all->count[2] = (size_t)(all->ordered ? part_size(places, SLAB_COLUMNS / all->step) : places);
+  all->width = (int64_t)all->count[2] * all->step;
+  size_t chunk[2 + BSM_MAX_RANK];
+  memcpy(chunk, all->count, sizeof chunk);
+  chunk[0] = 1;
+  chunk[1] = (size_t)part_size(results->length, CHUNK_VALUES / all->width);
+  all->variable = netcdf_chunked(all->layout->file, name, ids, chunk);
 }
 
 static void write_likelihood(Layout *layout, Strips *strips, const Variable *variable,
                              const Pointwise *parts)
 {
   Opened *run = layout->run;
-  Likelihoods all = list_points(run, parts, opened_shape(run, variable).count);
-  const int64_t width = arrlen(all.elements);
-  all.values = table_room(run, run->draws * width);
-  each (part, parts) {
-    pointwise_each(strips, run->draws, part, store_point, &all);
-    all.first += part->points.count;
-  }
+  const bsm_shape shape = opened_shape(run, variable);
+  Likelihoods all = list_points(layout, parts, shape.count);
+  if (!all.elements)
+    return;
   int *ids = draw_dimensions(layout);
-  ids = all.whole ? with_axes(layout, ids, variable)
-                  : with_list(layout, ids, variable, "observed", all.elements, width);
-  netcdf_numbers(layout->file, name_of(variable), ids, NETCDF_REAL, all.values);
+  ids = all.whole
+            ? with_axes(layout, ids, variable)
+            : with_list(layout, ids, variable, "observed", all.elements, arrlen(all.elements));
+  plan_slabs(&all, name_of(variable), ids, shape);
+  all.values = table_room(run, run->draws * all.width);
+  each (part, parts)
+    pointwise_each(strips, run->draws, part, store_point, &all);
 }
 
 static const char *write_likelihoods(Layout *layout, LikelihoodChoice choice)

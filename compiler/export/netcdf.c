@@ -19,6 +19,9 @@
   X(nc_def_grp)                                                                                    \
   X(nc_def_dim)                                                                                    \
   X(nc_def_var)                                                                                    \
+  X(nc_def_var_chunking)                                                                           \
+  X(nc_set_var_chunk_cache)                                                                        \
+  X(nc_put_vara_double)                                                                            \
   X(nc_def_var_fill)                                                                               \
   X(nc_put_att_text)                                                                               \
   X(nc_put_var_double)                                                                             \
@@ -125,6 +128,22 @@ void netcdf_numbers(Netcdf *file, const char *name, const int *dimensions, Netcd
   if (type == NETCDF_FLAG)
     check(file, file->nc_put_att_text(file->group, variable, "dtype", strlen("bool"), "bool"));
   check(file, file->nc_put_var_double(file->group, variable, values));
+}
+
+int netcdf_chunked(Netcdf *file, const char *name, const int *dimensions, const size_t *chunk)
+{
+  const int variable = define(file, name, dimensions, NC_DOUBLE);
+  check(file, file->nc_def_var_fill(file->group, variable, NC_NOFILL, NULL));
+  check(file, file->nc_def_var_chunking(file->group, variable, NC_CHUNKED, chunk));
+  /* With no room to cache a chunk, each goes straight to the file. */
+  check(file, file->nc_set_var_chunk_cache(file->group, variable, 1, 1, 1));
+  return variable;
+}
+
+void netcdf_slab(Netcdf *file, int variable, const size_t *start, const size_t *count,
+                 const double *values)
+{
+  check(file, file->nc_put_vara_double(file->group, variable, start, count, values));
 }
 
 void netcdf_texts(Netcdf *file, const char *name, const int *dimensions, const char *const *texts)

@@ -22,6 +22,10 @@ int netcdf_dimension(Netcdf *file, const char *name, int64_t length);
 /* `dimensions` is an stb_ds array. */
 void netcdf_numbers(Netcdf *file, const char *name, const int *dimensions, NetcdfType type,
                     const double *values);
+/* An array of reals that is stored in chunks of this shape, and written a slab at a time. */
+int netcdf_chunked(Netcdf *file, const char *name, const int *dimensions, const size_t *chunk);
+void netcdf_slab(Netcdf *file, int variable, const size_t *start, const size_t *count,
+                 const double *values);
 void netcdf_texts(Netcdf *file, const char *name, const int *dimensions, const char *const *texts);
 
 #endif

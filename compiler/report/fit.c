@@ -81,13 +81,7 @@ static void draw_fit(const Report *report, const Trend *trend, Text *out)
   const Bands *curve = trend->centre_name ? &trend->centre : &trend->fresh;
   const bool binary = is_binary(trend);
   const double half = trend->few ? 0.3 * least_gap(curve->x) : 0;
-  Panel panel = {out,
-                 AXIS_ROOM,
-                 KEY_HEIGHT,
-                 FIGURE_WIDTH - AXIS_ROOM - 6,
-                 HEIGHT,
-                 EXTENT_EMPTY,
-                 extent_padded(upright_extent(trend), 0.05)};
+  Panel panel = panel_wide(out, HEIGHT, extent_padded(upright_extent(trend), 0.05));
   each (x, curve->x) {
     extent_hold(&panel.x, *x - 1.5 * half);
     extent_hold(&panel.x, *x + 1.5 * half);

@@ -144,13 +144,7 @@ static void draw_strokes(const Panel *panel, const char *style, const double *x,
 static double draw_columns(const Listing *listing, Text *out)
 {
   const ptrdiff_t shown = arrlen(listing->elements);
-  Panel panel = {out,
-                 AXIS_ROOM,
-                 KEY_HEIGHT,
-                 FIGURE_WIDTH - AXIS_ROOM - 6,
-                 HEIGHT,
-                 EXTENT_EMPTY,
-                 extent_padded(listing->extent, 0.04)};
+  Panel panel = panel_wide(out, HEIGHT, extent_padded(listing->extent, 0.04));
   Bands bands = {0};
   double *truths = NULL;
   for (ptrdiff_t k = 0; k < shown; k++) {
@@ -197,13 +191,7 @@ static const Variable *outcome_of(const Opened *run, const Listing *listing)
 static double draw_against(const Opened *run, const Listing *listing, Text *out)
 {
   const double *recorded = environment_array(run->environment, listing->outcome)->recorded;
-  Panel panel = {out,
-                 AXIS_ROOM,
-                 KEY_HEIGHT,
-                 FIGURE_WIDTH - AXIS_ROOM - 6,
-                 HEIGHT * 0.75,
-                 EXTENT_EMPTY,
-                 extent_padded(listing->extent, 0.06)};
+  Panel panel = panel_wide(out, HEIGHT * 0.75, extent_padded(listing->extent, 0.06));
   double *x = NULL, *y = NULL, *truths = NULL;
   each (element, listing->elements) {
     arrput(x, recorded[element->column]);

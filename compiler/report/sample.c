@@ -1,25 +1,30 @@
 /* Quantiles, ranges and histograms of lists of numbers. */
 #include "report/sample.h"
 
-#include <stdlib.h>
+#include "results/sort.h"
 
 /* A heavy tail is cut this many interquartile ranges beyond its quartile. */
 static const double FENCE = 5;
 
-static int ascending(const void *a, const void *b)
-{
-  const double x = *(const double *)a, y = *(const double *)b;
-  return (x > y) - (x < y);
-}
-
 double *sample_sorted(const double *values)
 {
-  double *sorted = NULL;
-  arrsetcap(sorted, arrlenu(values) + 1);
+  double *finite = NULL, *sorted = NULL;
+  Extent extent = EXTENT_EMPTY;
   each (value, values)
-    if (isfinite(*value))
-      arrput(sorted, *value);
-  qsort(sorted, arrlenu(sorted), sizeof *sorted, ascending);
+    if (isfinite(*value)) {
+      arrput(finite, *value);
+      extent_hold(&extent, *value);
+    }
+  const size_t count = arrlenu(finite);
+  if (count == 0)
+    return NULL;
+  uint64_t *scratch = NULL;
+  arrsetlen(sorted, count);
+  arrsetlen(scratch, 3 * count);
+  bsm_sort(finite, (bsm_int)count, extent.lo, extent.hi,
+           (bsm_sorted){sorted, (uint32_t *)(scratch + 2 * count)}, scratch);
+  arrfree(scratch);
+  arrfree(finite);
   return sorted;
 }
 

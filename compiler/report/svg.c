@@ -119,6 +119,11 @@ static double clamp(double place)
   return isnan(place) ? place : fmin(fmax(place, -FAR), FAR);
 }
 
+Panel panel_wide(Text *out, double height, Extent y)
+{
+  return (Panel){out, AXIS_ROOM, KEY_HEIGHT, FIGURE_WIDTH - AXIS_ROOM - 6, height, EXTENT_EMPTY, y};
+}
+
 double panel_x(const Panel *panel, double x)
 {
   return panel->left + clamp((x - panel->x.lo) / (panel->x.hi - panel->x.lo) * panel->width);

@@ -45,6 +45,8 @@ enum { AXIS_WHOLE = 1, AXIS_GRID = 2, AXIS_UNLABELLED = 4 };
 
 /* `name` may be NULL. The upright axis needs AXIS_ROOM to its left. */
 enum { AXIS_ROOM = 64 };
+/* One that fills a figure's width below its key. Its extent across is still empty. */
+Panel panel_wide(Text *out, double height, Extent y);
 void panel_x_axis(const Panel *panel, const char *name, int flags);
 void panel_y_axis(const Panel *panel, const char *name, int flags);
 void panel_title(const Panel *panel, const char *title, const char *remark);
