@@ -315,6 +315,13 @@ BSM_INLINE double bsm_sum(bsm_vec x)
   return x[0] + x[1];
 }
 
+/* Where a row starts in a matrix that is stored in tiles of BSM_LANES rows, each column by column.
+ */
+BSM_INLINE int64_t bsm_tiled_row(int64_t row, int64_t columns)
+{
+  return (row - row % BSM_LANES) * columns + row % BSM_LANES;
+}
+
 /* The sum over k below `count` of numbers[k * step] times the vector that starts k * vector_step
  * doubles into `vectors`. There are four running sums, so that few products wait for another. */
 BSM_INLINE bsm_vec bsm_dot(int64_t count, const double *numbers, int64_t step, const void *vectors,

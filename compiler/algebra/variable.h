@@ -40,6 +40,9 @@ struct Variable {
   Type type;
   const char *c_type; /* of a handle: what it points to, such as "bsm_rng" */
   Axis *axes;         /* row-major; none for a scalar */
+  /* Or, with two axes: the second is cut into vectors, and the first is run through for each. Lanes
+   * must go along the second from its start. */
+  bool tiled;
 
   /* Bounds on every element wherever the joint density is positive, or NULL. They depend on data
    * alone. A continuous unknown lies strictly between them. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "algebra/simplify.h"
+#include "bsm_model.h"
 #include "lower/names.h"
 
 IrType layout_type(const Variable *variable)
@@ -58,8 +59,11 @@ void layout_use_block(Layout *layout, const Code *block)
 void layout_allocate(Layout *layout, Step **steps, Variable *array, Variable *context)
 {
   Expr *count = expr_number(1);
-  each (axis, array->axes)
-    count = expr_mul(count, simplify(index_count(index_new("k", axis->lo, axis->hi))));
+  each (axis, array->axes) {
+    const int last_tile = array->tiled && axis > array->axes ? BSM_PADDING : 0;
+    Expr *length = index_count(index_new("k", axis->lo, axis->hi));
+    count = expr_mul(count, simplify(expr_plus(length, last_tile)));
+  }
   /* A handle stands for the array's pointer, which no expression can name. */
   Variable *pointer = variable_new(array->name, array->storage, TYPE_HANDLE, NULL);
   Field *field = layout_field(layout, array);

@@ -19,16 +19,45 @@ Value *memory_field(Lowering *l, Variable *variable)
   return NEW(Value, VALUE_FIELD, field->type, .field = field, .args = VALUES(owner));
 }
 
+static Whole length_of(Lowering *l, const Axis *axis)
+{
+  const Whole lo = lower_whole(l, axis->lo);
+  return whole_plus(whole_sum(lower_whole(l, axis->hi), -1, lo), 1);
+}
+
+/* Counted from the start of the axis. */
+static Places places_on(Lowering *l, Expr *ref, int axis)
+{
+  Places places = lower_places(l, ref->args[axis]);
+  places.first = whole_sum(places.first, -1, lower_whole(l, ref->variable->axes[axis].lo));
+  return places;
+}
+
+static Whole lane_count(void)
+{
+  return whole_of(value_new(VALUE_LANES, IR_INT, NULL));
+}
+
+static Places offset_in_tiles(Lowering *l, Expr *ref)
+{
+  const Whole columns = length_of(l, ref->variable->axes);
+  Places row = places_on(l, ref, 1);
+  row.first = places_adjacent(row)
+                  ? whole_product(row.first, columns)
+                  : whole_of(value_call(IR_INT, "bsm_tiled_row",
+                                        VALUES(whole_value(row.first), whole_value(columns))));
+  return places_sum(row, places_scaled(places_on(l, ref, 0), lane_count()));
+}
+
 static Places offset_of(Lowering *l, Expr *ref)
 {
+  if (ref->variable->tiled)
+    return offset_in_tiles(l, ref);
   Places offset = {0};
   for (int k = 0; k < arrlen(ref->args); k++) {
-    const Axis *axis = &ref->variable->axes[k];
-    const Whole lo = lower_whole(l, axis->lo);
     if (k > 0)
-      offset = places_scaled(offset, whole_plus(whole_sum(lower_whole(l, axis->hi), -1, lo), 1));
-    offset = places_sum(offset, lower_places(l, ref->args[k]));
-    offset.first = whole_sum(offset.first, -1, lo);
+      offset = places_scaled(offset, length_of(l, &ref->variable->axes[k]));
+    offset = places_sum(offset, places_on(l, ref, k));
   }
   return offset;
 }
@@ -100,7 +129,8 @@ Value *memory_read(Lowering *l, Expr *ref)
 
 Run memory_run(Lowering *l, Expr *ref, Index *index)
 {
-  if (ref->op != OP_REF || !ref->args)
+  if (ref->op != OP_REF || !ref->args ||
+      (ref->variable->tiled && expr_has_index(ref->args[1], index)))
     return (Run){0};
   each (arg, ref->args)
     if (!is_integer(*arg))
@@ -112,7 +142,7 @@ Run memory_run(Lowering *l, Expr *ref, Index *index)
     return (Run){0};
   Whole step = whole_sum(offset_of(l, second).first, -1, first.offset.first);
   if (first.home.wide)
-    step = whole_product(step, whole_of(value_new(VALUE_LANES, IR_INT, NULL)));
+    step = whole_product(step, lane_count());
   run.start = value_address(place_of(&first));
   run.step = whole_value(step);
   return run;

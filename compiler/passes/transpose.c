@@ -1,4 +1,6 @@
-/* Gives vector loops over the rows of a matrix of data a copy that is stored by column. */
+/* Gives vector loops over the rows of a matrix of data a copy in tiles, so that each column
+ * of a few rows is one vector, and the whole is read in order. */
+#include "algebra/range.h"
 #include "passes/hoister.h"
 
 typedef struct {
@@ -9,8 +11,8 @@ typedef struct {
 static Expr *fill_transposed(Hoister *h, Expr *e, const Site *site, void *context)
 {
   (void)h, (void)context;
-  Expr *copy =
-      site_variable(site, format("%s_by_column", e->variable->name), e->variable->type, NULL);
+  Expr *copy = site_variable(site, format("%s_tiled", e->variable->name), e->variable->type, NULL);
+  copy->variable->tiled = true;
   /* Rows go outermost, so that the original is read in order. */
   Step *set = NULL, *row = NULL;
   steps_set(&set, copy, e);
@@ -26,9 +28,12 @@ static Expr *transposed(Expr *e, void *context)
       e->args[0] != expr_index(t->lanes) || expr_has_index(e->args[1], t->lanes))
     return e;
   const Axis *axes = e->variable->axes;
+  Expr *first = t->lanes->lo;
+  if (!is_fixed_range(first, first) || !first->whole || !range_at_most(axes[0].lo, first))
+    return e;
   Site site = {t->data, t->data->root, NULL};
   arrput(site.indices, index_new("column", axes[1].lo, axes[1].hi));
-  arrput(site.indices, index_new("row", axes[0].lo, axes[0].hi));
+  arrput(site.indices, index_new("row", first, axes[0].hi));
   Expr *element =
       expr_ref(e->variable, EXPRS(expr_index(site.indices[1]), expr_index(site.indices[0])));
   Expr *copy = site_define(t->data, site, element, fill_transposed, NULL);

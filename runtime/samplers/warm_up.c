@@ -22,7 +22,7 @@ enum {
 };
 /* In one chain, no window follows one that took so many operations, or evaluations. */
 static const double window_cost = 1e11, window_evaluations = 30000;
-static const double hopeful_forecast = 0.4;
+static const double hopeful_forecast = 0.6;
 
 /* One number's course through a window, taken from its first value. */
 typedef struct {
