@@ -48,6 +48,13 @@ void bsm_gaussian_end_square(bsm_gaussian *block, double offset, double weight);
  * this offset, are the first, and those up to the next bsm_gaussian_end_square the second. */
 void bsm_gaussian_end_first(bsm_gaussian *block, double offset);
 void bsm_gaussian_linear(bsm_gaussian *block, double element, double coefficient); /* + c x[e] */
+/* A block is steady if it has no linear terms, and nothing in the others ever changes but one
+ * multiplier for the weights of each group of them. Then the multipliers are given before each
+ * draw, and the terms only while the block is empty, each after the number of its group. */
+enum { BSM_GAUSSIAN_GROUPS = 32 };
+void bsm_gaussian_multiplier(bsm_gaussian *block, double group, double multiplier);
+double bsm_gaussian_is_empty(const bsm_gaussian *block);
+void bsm_gaussian_group(bsm_gaussian *block, double group);
 /* Replaces the current values by a draw; they also centre the sums, which saves digits. An element
  * that no term mentions is left alone. If the density is improper, the values become NaN. */
 void bsm_gaussian_draw(bsm_gaussian *block, bsm_rng *rng, double *values);

@@ -72,6 +72,9 @@ typedef struct {
   bsm_int family;
   void (*parameters)(const Data *d, State *s, double *parameters);
   bsm_field gaussian; /* in State: the bsm_gaussian that makes all of `draw`, if one does */
+  /* If that is steady and has unknown multipliers: gives it those, and returns the log joint
+   * density but for its terms. */
+  double (*remainder)(const Data *d, State *s);
 } bsm_update;
 
 /* The labels of a mixture. Exchanging two of them, in the values of `labels` and along each axis

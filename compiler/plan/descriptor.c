@@ -88,7 +88,8 @@ static Constant describe_update(const Plan *plan, const Update *update)
                 constant_procedure("draw", update->draw),
                 constant_procedure("local", update->local), family_of(update),
                 constant_procedure("parameters", update->parameters),
-                constant_field("gaussian", update->gaussian));
+                constant_field("gaussian", update->gaussian),
+                constant_procedure("remainder", update->remainder));
 }
 
 static Constant describe_mixture(const Plan *plan, const Mixture *mixture)

@@ -3,7 +3,9 @@
 
 #include "algebra/expand.h"
 #include "algebra/normal.h"
+#include "algebra/reads.h"
 #include "algebra/simplify.h"
+#include "bsm_linear.h"
 #include "plan/update.h"
 
 static bool is_unbounded(const Expr *end)
@@ -125,6 +127,113 @@ static void write_term(Step **steps, const Block *block, const Term *term)
   steps_within(steps, term->scope, LOOP_ASCENDING, body);
 }
 
+typedef struct {
+  Term term;
+  const Statement *statement;
+  Expr *group; /* its number, if the block is steady */
+} Piece;
+
+/* All else in the joint density goes to `rest`. */
+static Piece *pieces_of(const Joint *joint, Subject subject, Factor **rest)
+{
+  Piece *pieces = NULL;
+  each (factor, joint->factors) {
+    if (!subject_involves(subject, factor->value)) {
+      arrput(*rest, *factor);
+      continue;
+    }
+    each (term, expand(factor->value, subject, factor->scope))
+      if (subject_involves(subject, term->part))
+        arrput(pieces, ((Piece){*term, factor->statement, NULL}));
+      else
+        arrput(*rest, ((Factor){term->scope, normal_mul(term_coefficient(term), term->part),
+                                .statement = factor->statement}));
+  }
+  return pieces;
+}
+
+static void write_pieces(Step **steps, const Block *block, const Piece *pieces)
+{
+  steps_call(steps, NULL, "bsm_gaussian_begin", EXPRS(block->handle));
+  const Statement *quoted = NULL;
+  each (piece, pieces) {
+    if (piece->statement != quoted)
+      steps_comment(steps, (quoted = piece->statement)->text);
+    if (piece->group)
+      steps_call(steps, NULL, "bsm_gaussian_group", EXPRS(block->handle, piece->group));
+    write_term(steps, block, &piece->term);
+  }
+}
+
+/* The product of those factors that read unknowns, or of the others. */
+static Expr *factors_that_vary(Expr *e, bool varying)
+{
+  Expr **chosen = EXPRS(expr_number(1));
+  each (factor, normal_factors(e))
+    if ((*factor)->varies == varying)
+      arrput(chosen, *factor);
+  return normal_product(chosen);
+}
+
+static bool form_varies(const Affine *form)
+{
+  bool varies = form->offset->varies;
+  each (slope, form->slopes) {
+    varies |= scope_varies(slope->scope) || term_coefficient(slope)->varies;
+    each (index, slope->part->args)
+      varies |= (*index)->varies;
+  }
+  return varies;
+}
+
+/* Whether the other unknowns reach each term only through one multiplier of all its rows. */
+static bool are_steady(const Piece *pieces, Subject subject)
+{
+  if (arrlen(pieces) > BSM_GAUSSIAN_GROUPS)
+    return false;
+  each (piece, pieces) {
+    const Term *term = &piece->term;
+    Affine forms[2];
+    if (scope_varies(term->scope) || term->mask->varies ||
+        factors_that_vary(term->coefficient, true)->free ||
+        affine_of(term->part, subject, term->scope).offset ||
+        !quadratic_of(term->part, subject, term->scope, forms) || form_varies(&forms[0]) ||
+        form_varies(&forms[1]))
+      return false;
+  }
+  return pieces;
+}
+
+/* Puts each piece in a group, and returns the steps that give their multipliers. */
+static Step *group_pieces(const Block *block, Piece *pieces)
+{
+  Step *steps = NULL;
+  Expr **multipliers = NULL;
+  each (piece, pieces) {
+    Expr *multiplier = factors_that_vary(piece->term.coefficient, true);
+    int group = 0;
+    while (group < arrlen(multipliers) && multipliers[group] != multiplier)
+      group++;
+    piece->group = expr_number(group);
+    piece->term.coefficient = factors_that_vary(piece->term.coefficient, false);
+    if (group < arrlen(multipliers))
+      continue;
+    arrput(multipliers, multiplier);
+    steps_call(&steps, NULL, "bsm_gaussian_multiplier",
+               EXPRS(block->handle, piece->group, reads_checked(multiplier)));
+  }
+  return steps;
+}
+
+static void write_once(Step **steps, const Block *block, const Piece *pieces)
+{
+  Expr *empty = expr_ref(variable_new("empty", STORE_LOCAL, TYPE_REAL, NULL), NULL);
+  Step *once = NULL;
+  write_pieces(&once, block, pieces);
+  steps_call(steps, empty, "bsm_gaussian_is_empty", EXPRS(block->handle));
+  steps_if(steps, empty, once, NULL);
+}
+
 static void copy_values(Step **steps, const Joint *joint, const Block *block, Variable *values,
                         bool out)
 {
@@ -137,7 +246,7 @@ static void copy_values(Step **steps, const Joint *joint, const Block *block, Va
   }
 }
 
-Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **variables)
+Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **variables, Step **remainder)
 {
   Block block = {{.variables = variables}, EXPRS(expr_number(0)), NULL};
   each (variable, variables) {
@@ -159,13 +268,15 @@ Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **variables)
   values->comment = format("%s, end to end", variables_names(variables));
   arrput(values->axes, ((Axis){expr_number(0), simplify(expr_plus(size, -1)), NULL}));
 
-  steps_call(steps, NULL, "bsm_gaussian_begin", EXPRS(block.handle));
-  const Statement *quoted = NULL;
-  each (factor, joint_factors_of(joint, variables)) {
-    if (factor->statement != quoted)
-      steps_comment(steps, (quoted = factor->statement)->text);
-    each (term, expand(factor->value, block.subject, factor->scope))
-      write_term(steps, &block, term);
+  Factor *rest = NULL;
+  Piece *pieces = pieces_of(joint, block.subject, &rest);
+  if (are_steady(pieces, block.subject)) {
+    *remainder = group_pieces(&block, pieces);
+    steps_append(steps, *remainder);
+    steps_return(remainder, factors_density(rest));
+    write_once(steps, &block, pieces);
+  } else {
+    write_pieces(steps, &block, pieces);
   }
   copy_values(steps, joint, &block, values, false);
   steps_call(steps, NULL, "bsm_gaussian_draw",

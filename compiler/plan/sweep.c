@@ -85,9 +85,21 @@ static void plan_conjugate(const Joint *joint, Update *update, const Conditional
 static void plan_gaussian(const Joint *joint, Update *update, Variable **block)
 {
   update->variables = block;
+  Step *remainder = NULL;
   Step **steps =
       start_draw(joint, update, UPDATE_GAUSSIAN, "Gibbs, from one multivariate Normal conditional");
-  update->gaussian = gaussian_draw(steps, joint, block);
+  update->gaussian = gaussian_draw(steps, joint, update->variables, &remainder);
+  if (!remainder || update->independent)
+    return;
+  Procedure *procedure = update->remainder = frame_procedure(
+      joint->frame, SECTION_UPDATES, format("density_beside_%s", update->variables[0]->name),
+      format("The log joint density, but for the terms of the block of %s.",
+             variables_names(update->variables)));
+  procedure->needs_complete_data = !joint->imputing;
+  procedure->returns_value = true;
+  joint_refresh(joint, &procedure->steps);
+  steps_append(&procedure->steps, joint->recurrences);
+  steps_append(&procedure->steps, remainder);
 }
 
 /* Crowded unknowns make two blocks at most: those that could be Gaussian, and the others. */

@@ -23,7 +23,7 @@ typedef struct {
   bool independent;         /* it draws from a conditional that mentions no other unknown */
   Conditional *conditional; /* of UPDATE_CONJUGATE */
   Variable *gaussian;       /* the handle of UPDATE_GAUSSIAN */
-  Procedure *draw, *local, *parameters;
+  Procedure *draw, *local, *parameters, *remainder;
 } Update;
 
 /* Gives each of the joint's unknowns an update. */
@@ -47,8 +47,8 @@ Variable **gaussian_block(const Joint *joint, Variable *variable, Variable **can
 /* Whether it is the kind of unknown that a block holds; and whether several such make one. */
 bool gaussian_admits(const Joint *joint, const Variable *variable);
 bool gaussian_is_block(const Joint *joint, Variable **variables);
-/* Returns the runtime's handle. */
-Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **variables);
+/* Returns the runtime's handle. If the block is steady, it also writes bsm_update.remainder. */
+Variable *gaussian_draw(Step **steps, const Joint *joint, Variable **variables, Step **remainder);
 
 /* An array parameter with these axes, and then `extra` places from 0 unless that is 0. */
 Variable *array_parameter(const char *name, const Axis *axes, int extra);

@@ -390,7 +390,7 @@ bsm_move *bsm_block_new(const bsm_density *density, bsm_block_options options)
   const bsm_int size = density->size, fitting = HISTORY_ROOM / (crew->count * size);
   const bsm_int rows = (bsm_int)fmin(MOST_ROWS, fmax(FEWEST_ROWS, (double)fitting));
   Block *block = BSM_NEW(crew->context, Block, 1);
-  *block = (Block){.move = {NULL, step, adapt, carry, find_fault},
+  *block = (Block){.move = {NULL, step, adapt, carry, .find_fault = find_fault},
                    .density = density,
                    .options = options,
                    .metric = bsm_metric_new(density),

@@ -26,6 +26,14 @@ static bool has_update_of_kind(const bsm_plan *plan, bsm_int kind)
   return false;
 }
 
+static bool has_steady_block(const bsm_plan *plan)
+{
+  for (bsm_int k = 0; k < plan->update_count; k++)
+    if (plan->updates[k].remainder)
+      return true;
+  return false;
+}
+
 static bool draws_reals_exactly(const bsm_crew *crew)
 {
   for (const bsm_update *update = crew->plan->updates;
@@ -61,8 +69,10 @@ static void rank_automatically(bsm_candidates *candidates, const bsm_density *de
   const bool whole = density->leftover_count == 0;
   const bool sweepable = crew->plain && draws_reals_exactly(crew);
   if (bsm_marginal_exists(crew)) {
-    /* A proposal costs more than a sweep, and a sweep may do as well. */
-    if (awkward && sweepable && density->cost > costly_gradient)
+    /* A proposal costs more than a sweep, far more if that has a shortcut, and it may do as well.
+     */
+    const double costly = has_steady_block(crew->plan) ? costly_gradient / 3 : costly_gradient;
+    if (awkward && sweepable && density->cost > costly)
       add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, brisk_gibbs_yield});
     add(candidates, (bsm_candidate){.kind = BSM_MARGINAL_PROPOSALS, .least_yield = proposal_yield});
   }

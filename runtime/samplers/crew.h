@@ -71,6 +71,12 @@ static inline double *bsm_chain_values(const bsm_crew *crew, const bsm_chain *ch
   return bsm_state_values(crew->instance, chain->state, variable);
 }
 
+static inline struct bsm_gaussian *bsm_chain_gaussian(const bsm_chain *chain,
+                                                      const bsm_update *update)
+{
+  return *(struct bsm_gaussian **)bsm_field_values(chain->state, update->gaussian, 0);
+}
+
 /* The log joint density of the chain's values; never NaN. */
 double bsm_chain_log_joint(const bsm_crew *crew, bsm_chain *chain);
 /* A Metropolis test, which a NaN fails. */

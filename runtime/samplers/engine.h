@@ -27,7 +27,7 @@ typedef struct {
   const bsm_density *density; /* of the whole posterior */
   const bsm_starts *starts;
   bsm_modes *modes; /* NULL if the density does not suit a search, or they have gone stale */
-  bool hasty; /* a good candidate is waiting, so a proposal that fits badly is not worth long */
+  bool hasty;       /* a good candidate is waiting, so one that starts badly is not worth long */
   /* With no modes, each chain's values at the end of the last warm-up; or NULL. */
   bsm_parcel *places;
 } bsm_survey;

@@ -91,7 +91,7 @@ bsm_move *bsm_jumps_new(const bsm_modes *modes)
   const bsm_int size = modes->density->size;
   Jumps *self = BSM_NEW(crew->context, Jumps, 1);
   *self = (Jumps){{bsm_format(crew->context, "jumps among %lld modes", (long long)modes->count),
-                   step, NULL, carry, find_fault},
+                   step, .carry = carry, .find_fault = find_fault},
                   modes,
                   BSM_NEW(crew->context, Seat *, crew->count)};
   for (bsm_int c = 0; c < crew->count; c++) {

@@ -47,11 +47,6 @@ bool bsm_marginal_exists(const bsm_crew *crew)
   return others > 0 && others <= 2 * (bsm_int)MOST_COORDINATES;
 }
 
-static const bsm_gaussian *block_of(const bsm_update *update, const bsm_chain *chain)
-{
-  return *(const bsm_gaussian **)bsm_field_values(chain->state, update->gaussian, 0);
-}
-
 static double value_at(const struct bsm_marginal *marginal, bsm_chain *chain, const double *x)
 {
   const bsm_density *conditional = marginal->conditional;
@@ -62,7 +57,7 @@ static double value_at(const struct bsm_marginal *marginal, bsm_chain *chain, co
   marginal->update->draw(conditional->crew->data, chain->state, &chain->rng);
   const double log_joint = bsm_density_at(conditional, chain, x, NULL);
   bsm_density_leave(conditional, chain);
-  return log_joint - bsm_gaussian_log_density(block_of(marginal->update, chain));
+  return log_joint - bsm_gaussian_log_density(bsm_chain_gaussian(chain, marginal->update));
 }
 
 double bsm_marginal_at(const bsm_density *density, bsm_chain *chain, const double *x,
@@ -100,7 +95,7 @@ bsm_density *bsm_marginal_new(const bsm_crew *crew)
   update->draw(crew->data, chain->state, &chain->rng);
   bool suitable = conditional->size > 0 && conditional->size <= MOST_COORDINATES &&
                   conditional->target->removed_count == 0 &&
-                  bsm_gaussian_is_factored(block_of(update, chain));
+                  bsm_gaussian_is_factored(bsm_chain_gaussian(chain, update));
   /* The value at a standardised coordinate might move with the block. */
   for (bsm_int k = 0; k < conditional->part_count; k++)
     suitable &= !conditional->parts[k].fields->precision;

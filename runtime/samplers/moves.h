@@ -29,6 +29,7 @@ struct bsm_move {
   bool (*adapt)(bsm_move *move, const bsm_phase *phase); /* true if it needs no more fitting */
   void (*carry)(bsm_move *move, bsm_chain *chain, bsm_parcel *parcel);
   const char *(*find_fault)(bsm_move *move);
+  void (*begin)(bsm_move *move); /* once the chains are placed */
 };
 
 /* Moves all of a density's coordinates at once. If it is `alone`, no other move runs in its sweep.
@@ -39,6 +40,9 @@ typedef struct {
   bool alone, standardises;
 } bsm_block_options;
 bsm_move *bsm_block_new(const bsm_density *density, bsm_block_options options);
+
+/* For an update of kind BSM_EXACT. */
+bsm_move *bsm_conditional_new(const bsm_crew *crew, const bsm_update *update);
 
 /* For an update of kind BSM_ELEMENTWISE. */
 bsm_move *bsm_elementwise_new(const bsm_crew *crew, const bsm_update *update);

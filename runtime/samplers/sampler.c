@@ -151,6 +151,11 @@ static const char *name_of(const bsm_candidate *candidate)
   }
 }
 
+static bool is_last(const bsm_sampler *sampler)
+{
+  return sampler->current + 1 >= sampler->candidates.count;
+}
+
 static void pass_over(bsm_sampler *sampler, const char *reason)
 {
   sampler->notes = bsm_format(sampler->context, "%sgave up %s, because %s\n", sampler->notes,
@@ -222,6 +227,8 @@ static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candid
   if (candidate->kind == BSM_MARGINAL_PROPOSALS)
     return make_marginal_proposals(sampler, reason);
   find_modes(sampler);
+  survey->hasty = candidate->kind == BSM_GIBBS && !is_last(sampler) &&
+                  candidate[1].kind == BSM_MARGINAL_PROPOSALS;
   if (candidate->kind == BSM_ENSEMBLE)
     return bsm_ensemble_new(survey);
   if (candidate->kind == BSM_QUADRATURE)
@@ -283,11 +290,6 @@ bsm_verdict bsm_sampler_warm_up(bsm_sampler *sampler, bsm_error *error)
 }
 
 /* ---- Reviews ---- */
-
-static bool is_last(const bsm_sampler *sampler)
-{
-  return sampler->current + 1 >= sampler->candidates.count;
-}
 
 /* A sweep that was merely slow comes round again as the last candidate, so those in between must
  * do better than it did. */

@@ -64,30 +64,6 @@ static void add_move(bsm_sweep *sweep, bsm_move *move, const bsm_int *variables,
 }
 
 typedef struct {
-  bsm_move move;
-  const Data *data;
-  const bsm_update *update;
-} Conditional;
-
-static void draw_conditional(bsm_move *move, bsm_chain *chain, const bsm_phase *phase,
-                             bsm_draw *draw)
-{
-  (void)phase;
-  (void)draw;
-  const Conditional *conditional = (const Conditional *)move;
-  conditional->update->draw(conditional->data, chain->state, &chain->rng);
-  chain->evaluations++;
-}
-
-static bsm_move *new_conditional(const bsm_crew *crew, const bsm_update *update)
-{
-  Conditional *conditional = BSM_NEW(crew->context, Conditional, 1);
-  *conditional =
-      (Conditional){{.description = "exact draws", .step = draw_conditional}, crew->data, update};
-  return &conditional->move;
-}
-
-typedef struct {
   bsm_int *variables;
   bsm_int count, elements;
 } Choice;
@@ -160,7 +136,7 @@ static void add_updates(bsm_sweep *sweep, const bsm_int *variables, bsm_int coun
     if (!moves_any(update, variables, count))
       continue;
     if (update->kind == BSM_EXACT)
-      add_move(sweep, new_conditional(crew, update), update->variables, update->variable_count);
+      add_move(sweep, bsm_conditional_new(crew, update), update->variables, update->variable_count);
     else if (update->kind == BSM_ELEMENTWISE && update->method != BSM_BY_NUTS)
       add_move(sweep, bsm_elementwise_new(crew, update), update->variables, 1);
     else

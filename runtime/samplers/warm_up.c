@@ -15,6 +15,7 @@ enum {
   BLOCK_LENGTH = 64, /* the least last window from which a metric is fitted */
   GIBBS_LENGTH = 32,
   LONGEST_FOR_BLOCK = 512,
+  LONGEST_IN_HASTE = 256,
   LONGEST = 4096,
   PACING_LENGTH = 16,
   TRYING_LENGTH = 40,
@@ -313,7 +314,8 @@ static bsm_int next_length(const WarmUp *w)
   return w->phase.window < 2 ? FIRST_LENGTH : 2 * w->phase.length;
 }
 
-static void run_as_needed(WarmUp *w)
+/* False if it gave up. */
+static bool run_as_needed(WarmUp *w)
 {
   const bsm_sweep *sweep = w->sweep;
   const bsm_int shortest = sweep->has_block ? BLOCK_LENGTH : GIBBS_LENGTH;
@@ -326,10 +328,13 @@ static void run_as_needed(WarmUp *w)
         length >= longest || w->step_cost * (double)length >
                                  fmin(window_cost, window_evaluations * w->survey->density->cost);
     ready = length >= shortest && (settled || spent);
+    if (w->survey->hasty && !settled && length >= LONGEST_IN_HASTE)
+      return false;
   }
   const bsm_int last = sweep->hamiltonian ? 0 : w->phase.length / 2;
   run_window(w, BSM_PACING, sweep->has_block ? PACING_LENGTH : 0);
   run_window(w, BSM_TRYING, last > TRYING_LENGTH ? last : TRYING_LENGTH);
+  return true;
 }
 
 static void run_for(WarmUp *w, bsm_int steps)
@@ -362,10 +367,14 @@ const char *bsm_sweep_warm_up(bsm_sweep *sweep, bsm_survey *survey)
     carry_places(survey, true);
   else
     place_chains(&w);
+  for (bsm_int k = 0; k < sweep->move_count; k++)
+    if (sweep->moves[k]->begin)
+      sweep->moves[k]->begin(sweep->moves[k]);
+  bool hopeful = true;
   if (settings->warmup >= 0)
     run_for(&w, settings->warmup);
   else
-    run_as_needed(&w);
+    hopeful = run_as_needed(&w);
 
   /* Keeping one step in a third of the memory loses few effective draws. */
   const double memory = find_memory(&w);
@@ -378,7 +387,8 @@ const char *bsm_sweep_warm_up(bsm_sweep *sweep, bsm_survey *survey)
   const bsm_int broken = find_broken(crew);
   if (broken < 0 && !survey->modes)
     carry_places(survey, false);
-  return broken < 0 ? NULL
-                    : bsm_format(crew->context, "the conditional of %s is improper or overflows",
-                                 crew->model->variables[broken].name);
+  if (broken >= 0)
+    return bsm_format(crew->context, "the conditional of %s is improper or overflows",
+                      crew->model->variables[broken].name);
+  return hopeful ? NULL : "the chains mix too slowly in warm-up";
 }

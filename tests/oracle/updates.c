@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "checks.h"
+#include "math/gaussian/block.h"
 
 enum { GAUSSIAN_DRAWS = 200 };
 
@@ -80,6 +81,29 @@ static void check_gaussian(Specimen *specimen, const Update *update, const bsm_u
   specimen_restore(specimen, block, start);
 }
 
+/* With the terms that a steady block holds, it makes up the joint density. */
+static void check_remainder(Specimen *specimen, const Update *update, const bsm_update *generated)
+{
+  check_forget(specimen, specimen->plan->complete.stored);
+  double total = generated->remainder(specimen->data, specimen->state);
+  const bsm_gaussian *block =
+      *(const bsm_gaussian **)bsm_field_values(specimen->state, generated->gaussian, 0);
+  const bsm_quadratic *terms = &block->terms;
+  const double *x = specimen_save(specimen, update->variables);
+  for (const bsm_form *form = terms->forms; form < terms->forms + terms->form_count; form++) {
+    const bsm_form *pair[] = {form, &terms->forms[form->partner]};
+    double values[] = {pair[0]->offset, pair[1]->offset};
+    for (int k = 0; k < 2; k++)
+      for (int e = pair[k]->start; e < pair[k]->end; e++)
+        values[k] += terms->coefficients[e] * x[terms->elements[e]];
+    if (form->own != 0)
+      total -= form->own * block->multipliers[form->group] * values[0] * values[1] / 2;
+  }
+  const double right = specimen_density(specimen);
+  specimen_expect(specimen, "a steady block's terms and remainder", total, right,
+                  1e-8 * (1 + fabs(right)));
+}
+
 typedef struct {
   Specimen *specimen;
   Finite finite;
@@ -121,9 +145,11 @@ void check_update(Specimen *specimen, const Update *update, const bsm_update *ge
     check_draws(specimen, generated->draw, update->variables,
                 c ? !c->constraints && c->family < FAMILY_DIRICHLET
                   : update->kind != UPDATE_IN_TURN);
-  if (update->kind == UPDATE_GAUSSIAN)
+  if (update->kind == UPDATE_GAUSSIAN) {
     check_gaussian(specimen, update, generated);
-  else if (update->kind == UPDATE_IN_TURN) {
+    if (generated->remainder)
+      check_remainder(specimen, update, generated);
+  } else if (update->kind == UPDATE_IN_TURN) {
     Turns turns = {specimen, finite_in_turn(&specimen->plan->complete, update->variables[0])};
     evaluate_scope(specimen->environment, turns.finite.elements.scope, NULL, check_turn, &turns);
   } else if (update->kind != UPDATE_COUPLED)

@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "math/dense.h"
+#include "math/gaussian/shortcut.h"
 #include "random/rng.h"
 
 #include <float.h>
@@ -12,21 +13,6 @@
 #include <string.h>
 
 enum { PATTERN = 1, COEFFICIENTS = 2, WEIGHTS = 4, MOST_RECENTRINGS = 20 };
-
-struct bsm_gaussian {
-  int size;
-  bsm_terms terms;
-  int form_room, entry_room;
-  int last_forms, last_entries; /* the counts at the last draw */
-  bool second;                  /* the form being written is the second of a product */
-  bool out_of_memory;
-  bool ordered, factored;
-  unsigned changes;
-  bsm_pattern pattern;
-  bsm_factor factor;
-  double *centre, *step, *noise; /* by place */
-  double *iteration;
-};
 
 void *bsm_resize(void *array, bsm_int count, size_t size)
 {
@@ -73,7 +59,7 @@ void bsm_gaussian_begin(bsm_gaussian *block)
  * full and nothing more is written. */
 static __attribute__((noinline)) bool grow(bsm_gaussian *block, bool forms)
 {
-  bsm_terms *terms = &block->terms;
+  bsm_quadratic *terms = &block->terms;
   int *room = forms ? &block->form_room : &block->entry_room;
   const bsm_int old = *room;
   const bsm_int more = old / 2 + 64;
@@ -97,7 +83,7 @@ static __attribute__((noinline)) bool grow(bsm_gaussian *block, bool forms)
 
 void bsm_gaussian_coefficient(bsm_gaussian *block, double element, double coefficient)
 {
-  bsm_terms *terms = &block->terms;
+  bsm_quadratic *terms = &block->terms;
   const int at = terms->entry_count;
   if (at >= block->entry_room && !grow(block, false))
     return;
@@ -115,7 +101,7 @@ void bsm_gaussian_coefficient(bsm_gaussian *block, double element, double coeffi
 /* `to_partner` is 0 for a square, 1 for the first form of a product, and -1 for the second. */
 static inline bsm_form *end_form(bsm_gaussian *block, double offset, int to_partner)
 {
-  bsm_terms *terms = &block->terms;
+  bsm_quadratic *terms = &block->terms;
   const int at = terms->form_count;
   if (at >= block->form_room && !grow(block, true))
     return NULL;
@@ -128,6 +114,7 @@ static inline bsm_form *end_form(bsm_gaussian *block, double offset, int to_part
   }
   form->start = at > 0 ? form[-1].end : 0;
   form->offset = offset;
+  form->group = block->group;
   return form;
 }
 
@@ -145,8 +132,9 @@ void bsm_gaussian_end_square(bsm_gaussian *block, double offset, double weight)
   if (block->second) {
     block->second = false;
     weight /= 2;
-    form[-1].weight = weight;
+    form[-1].weight = form[-1].own = weight;
   }
+  form->own = weight;
   if (form->weight != weight) {
     form->weight = weight;
     block->changes |= WEIGHTS;
@@ -158,10 +146,39 @@ void bsm_gaussian_linear(bsm_gaussian *block, double element, double coefficient
   block->terms.linear[(bsm_int)element] += coefficient;
 }
 
-/* Forgets what the changes have spoilt, and orders the elements if need be. */
-static bool take_changes(bsm_gaussian *block)
+void bsm_gaussian_multiplier(bsm_gaussian *block, double group, double multiplier)
 {
-  const bsm_terms *terms = &block->terms;
+  block->multipliers[(int)group] = multiplier;
+  if (group >= block->group_count)
+    block->group_count = (int)group + 1;
+}
+
+double bsm_gaussian_is_empty(const bsm_gaussian *block)
+{
+  return block->terms.form_count == 0;
+}
+
+void bsm_gaussian_group(bsm_gaussian *block, double group)
+{
+  block->group = (int)group;
+}
+
+static void multiply_weights(bsm_gaussian *block, const double *multipliers)
+{
+  for (int f = 0; f < block->terms.form_count; f++) {
+    bsm_form *form = &block->terms.forms[f];
+    const double weight = form->own == 0 ? 0 : form->own * multipliers[form->group];
+    block->changes |= form->weight != weight ? WEIGHTS : 0;
+    form->weight = weight;
+  }
+}
+
+/* It forgets what the changes have spoilt. */
+bool bsm_block_order(bsm_gaussian *block, const double *multipliers)
+{
+  const bsm_quadratic *terms = &block->terms;
+  if (block->group_count > 0 && !block->out_of_memory)
+    multiply_weights(block, multipliers);
   if (terms->form_count != block->last_forms || terms->entry_count != block->last_entries)
     block->changes |= PATTERN;
   block->last_forms = terms->form_count;
@@ -175,7 +192,7 @@ static bool take_changes(bsm_gaussian *block)
   return block->ordered && !block->out_of_memory;
 }
 
-static bool factor(bsm_gaussian *block)
+bool bsm_block_factor(bsm_gaussian *block)
 {
   if (!block->factored)
     block->factored = bsm_pattern_find_columns(&block->pattern, &block->terms) &&
@@ -187,7 +204,7 @@ static bool factor(bsm_gaussian *block)
 static void find_gradient(const bsm_gaussian *block, double *gradient)
 {
   const bsm_pattern *pattern = &block->pattern;
-  const bsm_terms *terms = &block->terms;
+  const bsm_quadratic *terms = &block->terms;
   for (int i = 0; i < pattern->count; i++)
     gradient[i] = terms->linear[pattern->element[i]];
   for (int f = 0; f < terms->form_count; f++) {
@@ -204,7 +221,7 @@ static void find_gradient(const bsm_gaussian *block, double *gradient)
  * While that could show, the centre moves to the mean and the sums are taken again. */
 static bool step_by_factor(bsm_gaussian *block, bsm_rng *rng)
 {
-  if (!factor(block))
+  if (!bsm_block_factor(block))
     return false;
   const bsm_pattern *pattern = &block->pattern;
   const int n = pattern->count;
@@ -250,7 +267,7 @@ static bool step_by_iteration(bsm_gaussian *block, bsm_rng *rng, int budget)
       break;
     bsm_axpy(n, 1, block->step, block->centre);
   }
-  if (!factor(block))
+  if (!bsm_block_factor(block))
     return false;
   memcpy(block->step, pull, n * sizeof *pull);
   bsm_factor_solve(&block->factor, pattern, block->step);
@@ -260,7 +277,10 @@ static bool step_by_iteration(bsm_gaussian *block, bsm_rng *rng, int budget)
 
 void bsm_gaussian_draw(bsm_gaussian *block, bsm_rng *rng, double *values)
 {
-  if (!take_changes(block)) {
+  if (block->shortcut && !block->out_of_memory &&
+      block->shortcut->move(block->shortcut, block, rng, values))
+    return;
+  if (!bsm_block_order(block, block->multipliers)) {
     bsm_fill(block->size, NAN, values);
     return;
   }

@@ -62,7 +62,7 @@ static bool is_long(const bsm_form *form, int index, const bsm_pattern *p)
 
 /* Adds to a row as long as the tail. */
 BSM_INLINE void add_tail_part(bsm_numbers numbers, bsm_int row, wide multiple, const bsm_form *form,
-                              const bsm_pattern *p, const bsm_terms *terms, bool precise)
+                              const bsm_pattern *p, const bsm_quadratic *terms, bool precise)
 {
   for (int e = form->start; e < form->end; e++)
     if (p->places[e] >= p->sparse)
@@ -71,7 +71,7 @@ BSM_INLINE void add_tail_part(bsm_numbers numbers, bsm_int row, wide multiple, c
 }
 
 BSM_INLINE void add_short_form(bsm_factor *f, const bsm_form *form, const bsm_pattern *p,
-                               const bsm_terms *terms, bool precise)
+                               const bsm_quadratic *terms, bool precise)
 {
   for (int e = form->start; e < form->end; e++)
     if (p->places[e] >= p->sparse)
@@ -108,7 +108,7 @@ static void add_batch(bsm_factor *f, bsm_int n, bsm_int count)
   }
 }
 
-static bool find_gram(bsm_factor *f, const bsm_pattern *p, const bsm_terms *terms, double unit)
+static bool find_gram(bsm_factor *f, const bsm_pattern *p, const bsm_quadratic *terms, double unit)
 {
   const bsm_int n = p->tail;
   if (!zeroed(&f->gram, n * n) || !BSM_RESIZE(f->batch, n * 2 * BATCH))
@@ -134,7 +134,7 @@ static bool find_gram(bsm_factor *f, const bsm_pattern *p, const bsm_terms *term
 }
 
 /* In a regression the long squares share one weight, and only that changes between sweeps. */
-static bool add_long_squares(bsm_factor *f, const bsm_pattern *p, const bsm_terms *terms)
+static bool add_long_squares(bsm_factor *f, const bsm_pattern *p, const bsm_quadratic *terms)
 {
   double unit = 0;
   bool shared = true;
@@ -154,7 +154,7 @@ static bool add_long_squares(bsm_factor *f, const bsm_pattern *p, const bsm_term
   return true;
 }
 
-BSM_INLINE bool assemble_tail(bsm_factor *f, const bsm_pattern *p, const bsm_terms *terms,
+BSM_INLINE bool assemble_tail(bsm_factor *f, const bsm_pattern *p, const bsm_quadratic *terms,
                               bool precise)
 {
   bool any_long = false;
@@ -179,8 +179,8 @@ BSM_INLINE bool assemble_tail(bsm_factor *f, const bsm_pattern *p, const bsm_ter
 }
 
 /* Puts column j of the precision matrix, from the diagonal down, in the work vector. */
-BSM_INLINE void assemble_column(bsm_factor *f, const bsm_pattern *p, const bsm_terms *terms, int j,
-                                bool precise)
+BSM_INLINE void assemble_column(bsm_factor *f, const bsm_pattern *p, const bsm_quadratic *terms,
+                                int j, bool precise)
 {
   for (bsm_int k = p->entries.starts[j]; k < p->entries.starts[j + 1]; k++) {
     const int entry = p->entries.items[k];
@@ -277,7 +277,7 @@ static double estimate_condition(const bsm_factor *f, const bsm_pattern *p)
   return sum;
 }
 
-BSM_INLINE bool factor_within(bsm_factor *f, const bsm_pattern *p, const bsm_terms *terms,
+BSM_INLINE bool factor_within(bsm_factor *f, const bsm_pattern *p, const bsm_quadratic *terms,
                               bool precise)
 {
   if (!make_room(f, p, precise) || !assemble_tail(f, p, terms, precise))
@@ -293,12 +293,12 @@ BSM_INLINE bool factor_within(bsm_factor *f, const bsm_pattern *p, const bsm_ter
   return f->condition < (precise ? wide_limit : plain_limit);
 }
 
-BSM_KERNEL static bool factor_wide(bsm_factor *f, const bsm_pattern *p, const bsm_terms *terms)
+BSM_KERNEL static bool factor_wide(bsm_factor *f, const bsm_pattern *p, const bsm_quadratic *terms)
 {
   return factor_within(f, p, terms, true);
 }
 
-bool bsm_factor_compute(bsm_factor *factor, const bsm_pattern *pattern, const bsm_terms *terms)
+bool bsm_factor_compute(bsm_factor *factor, const bsm_pattern *pattern, const bsm_quadratic *terms)
 {
   return factor_within(factor, pattern, terms, false) || factor_wide(factor, pattern, terms);
 }

@@ -1,7 +1,7 @@
 /* Conjugate gradients, for Gaussian blocks whose factor would fill in. Large crossed effects do
  * that, and for the same reason they need few iterations. */
 #include "math/dense.h"
-#include "math/gaussian/block.h"
+#include "math/gaussian/shortcut.h"
 #include "random/rng.h"
 
 #include <math.h>
@@ -9,7 +9,7 @@
 
 enum { USUAL_STEPS = 200, MOST_STEPS = 20000 };
 
-int bsm_iteration_budget(const bsm_pattern *pattern, const bsm_terms *terms)
+int bsm_iteration_budget(const bsm_pattern *pattern, const bsm_quadratic *terms)
 {
   /* In a step, an entry takes about as long as 40 of a dense factorisation's multiplications. */
   const double steps = pattern->multiplications / (40.0 * terms->entry_count + 1e4);
@@ -21,7 +21,7 @@ int bsm_iteration_budget(const bsm_pattern *pattern, const bsm_terms *terms)
   return (int)fmin(2 * steps, MOST_STEPS);
 }
 
-void bsm_iteration_perturb(const bsm_pattern *pattern, const bsm_terms *terms, bsm_rng *rng,
+void bsm_iteration_perturb(const bsm_pattern *pattern, const bsm_quadratic *terms, bsm_rng *rng,
                            double *x)
 {
   for (const bsm_form *form = terms->forms; form < terms->forms + terms->form_count; form++)
@@ -29,7 +29,8 @@ void bsm_iteration_perturb(const bsm_pattern *pattern, const bsm_terms *terms, b
       bsm_form_spread(form, pattern, terms, sqrt(form->weight) * bsm_rng_normal(rng), x);
 }
 
-static void multiply(const bsm_pattern *pattern, const bsm_terms *terms, const double *x, double *y)
+static void multiply(const bsm_pattern *pattern, const bsm_quadratic *terms, const double *x,
+                     double *y)
 {
   bsm_fill(pattern->count, 0, y);
   for (const bsm_form *form = terms->forms; form < terms->forms + terms->form_count; form++)
@@ -39,7 +40,7 @@ static void multiply(const bsm_pattern *pattern, const bsm_terms *terms, const d
 
 /* `scales` is the preconditioner. The squares of single elements bound the precision from below, so
  * `variances` bounds the covariance from above, wherever the condition number is under 1e20. */
-static void find_scales(const bsm_pattern *pattern, const bsm_terms *terms, double *scales,
+static void find_scales(const bsm_pattern *pattern, const bsm_quadratic *terms, double *scales,
                         double *variances)
 {
   bsm_fill(pattern->count, 0, scales);
@@ -66,7 +67,7 @@ static double weighted_square(int n, const double *weights, const double *x)
 
 /* It stops when the whole error is under 1e-4 sds. Rounding makes the running residual drift, so
  * the true one has to be small too. */
-bsm_solution bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *terms, int budget,
+bsm_solution bsm_iteration_solve(const bsm_pattern *pattern, const bsm_quadratic *terms, int budget,
                                  const double *b, double *x, double *work)
 {
   const int n = pattern->count;
@@ -96,4 +97,18 @@ bsm_solution bsm_iteration_solve(const bsm_pattern *pattern, const bsm_terms *te
   multiply(pattern, terms, x, image);
   bsm_axpy(n, -1, b, image);
   return weighted_square(n, scales, image) < 1e-6 ? BSM_SOLVED : BSM_SOLVED_ROUGHLY;
+}
+
+double bsm_draw_cost(const bsm_gaussian *block)
+{
+  const bsm_quadratic *terms = &block->terms;
+  const double count = block->pattern.count, entries = terms->entry_count;
+  if (!bsm_gaussian_is_factored(block))
+    return 2.0 * USUAL_STEPS * entries;
+  if (block->pattern.all_dense)
+    return 2 * entries + count * (count * (count / 200 + 1) + 20);
+  double cost = 3 * entries + 30 * count + block->pattern.multiplications / 20;
+  for (const bsm_form *form = terms->forms; form < terms->forms + terms->form_count; form++)
+    cost += (double)(form->end - form->start) * (form->end - form->start);
+  return cost;
 }

@@ -45,7 +45,7 @@ static bool clear_lengths(bsm_lists *lists, int count)
 }
 
 /* Numbers everything after the order in `element`. */
-static bool index_entries(bsm_pattern *p, const bsm_terms *terms)
+static bool index_entries(bsm_pattern *p, const bsm_quadratic *terms)
 {
   for (int i = 0; i < p->count; i++)
     p->place[p->element[i]] = i;
@@ -68,7 +68,7 @@ static bool index_entries(bsm_pattern *p, const bsm_terms *terms)
 }
 
 /* Writes the places before i that share a term with it, marks them with i, and counts them. */
-static int find_neighbours(const bsm_pattern *p, const bsm_terms *terms, int i, int *marks,
+static int find_neighbours(const bsm_pattern *p, const bsm_quadratic *terms, int i, int *marks,
                            int *found)
 {
   int count = 0;
@@ -87,7 +87,7 @@ static int find_neighbours(const bsm_pattern *p, const bsm_terms *terms, int i, 
 }
 
 /* `work` has room for three lists of places and one number more. */
-static bool reorder(bsm_pattern *p, const bsm_terms *terms, int *work)
+static bool reorder(bsm_pattern *p, const bsm_quadratic *terms, int *work)
 {
   const bsm_int n = p->count;
   int *marks = work;
@@ -120,7 +120,7 @@ static bool reorder(bsm_pattern *p, const bsm_terms *terms, int *work)
   return index_entries(p, terms);
 }
 
-bool bsm_pattern_order(bsm_pattern *pattern, const bsm_terms *terms, int size)
+bool bsm_pattern_order(bsm_pattern *pattern, const bsm_quadratic *terms, int size)
 {
   bsm_pattern *p = pattern;
   if (!BSM_RESIZE(p->place, size) || !BSM_RESIZE(p->element, size) ||
@@ -156,7 +156,8 @@ bool bsm_pattern_order(bsm_pattern *pattern, const bsm_terms *terms, int size)
 
 /* Row i of the factor reaches from its neighbours up the elimination tree (Liu 1990). This counts
  * the rows of each of the first `columns` columns, or lists them. */
-static void trace_rows(bsm_pattern *p, const bsm_terms *terms, int columns, bool listing, int *work)
+static void trace_rows(bsm_pattern *p, const bsm_quadratic *terms, int columns, bool listing,
+                       int *work)
 {
   int *marks = work;
   int *parents = marks + p->count;
@@ -199,7 +200,7 @@ static int count_sparse_columns(const bsm_pattern *p)
   return best;
 }
 
-static bool split_columns(bsm_pattern *p, const bsm_terms *terms, int *work)
+static bool split_columns(bsm_pattern *p, const bsm_quadratic *terms, int *work)
 {
   trace_rows(p, terms, p->count, false, work);
   p->sparse = count_sparse_columns(p);
@@ -209,7 +210,7 @@ static bool split_columns(bsm_pattern *p, const bsm_terms *terms, int *work)
   return true;
 }
 
-bool bsm_pattern_find_columns(bsm_pattern *pattern, const bsm_terms *terms)
+bool bsm_pattern_find_columns(bsm_pattern *pattern, const bsm_quadratic *terms)
 {
   bsm_pattern *p = pattern;
   if (p->has_columns)
