@@ -5,25 +5,9 @@
 #include <string.h>
 
 #include "algebra/draws.h"
+#include "algebra/evaluator.h"
 #include "algebra/print.h"
-#include "bsm_linear.h"
 #include "bsm_math.h"
-
-/* A reduction of frozen data, at one value of its only free index. */
-typedef struct {
-  double key, value;
-  int64_t time;
-} Total;
-
-/* Values are dated by a clock that ticks whenever an index is set or a call begins. */
-typedef struct {
-  double value;
-  double *elements; /* of a whole array */
-  int64_t rows;
-  int64_t time;
-  bool recorded;
-  Total *totals; /* an stb_ds map */
-} Memo;
 
 typedef struct {
   double value;
@@ -52,7 +36,7 @@ static const double LARGEST_COUNT = 4e9;
 
 static double value_of(Environment *environment, Expr *e);
 
-static double fail(Environment *environment, const char *fault)
+double environment_fail(Environment *environment, const char *fault)
 {
   if (!environment->fault)
     environment->fault = fault;
@@ -102,7 +86,8 @@ static void range_between(Environment *environment, Expr *lo, Expr *hi, int64_t 
     *first = (int64_t)from;
     *last = (int64_t)to;
   } else if (!(to < from) && !environment->fault) {
-    fail(environment, format("cannot count from %s to %s", print_number(from), print_number(to)));
+    environment_fail(environment,
+                     format("cannot count from %s to %s", print_number(from), print_number(to)));
   }
 }
 
@@ -170,7 +155,7 @@ static int64_t offset_of(Environment *environment, const Array *array, Expr *ref
 {
   if (!array) {
     if (!environment->fault)
-      fail(environment, format("'%s' has no value", ref->variable->name));
+      environment_fail(environment, format("'%s' has no value", ref->variable->name));
     return -1;
   }
   int64_t offset = 0;
@@ -178,9 +163,9 @@ static int64_t offset_of(Environment *environment, const Array *array, Expr *ref
     const double at = value_of(environment, ref->args[k]);
     if (!(at >= (double)array->lo[k] && at <= (double)array->hi[k] && at == floor(at))) {
       if (!environment->fault)
-        fail(environment,
-             format("an index of '%s' is %s, outside %lld..%lld", ref->variable->name,
-                    print_number(at), (long long)array->lo[k], (long long)array->hi[k]));
+        environment_fail(environment, format("an index of '%s' is %s, outside %lld..%lld",
+                                             ref->variable->name, print_number(at),
+                                             (long long)array->lo[k], (long long)array->hi[k]));
       return -1;
     }
     offset = offset * (array->hi[k] - array->lo[k] + 1) + ((int64_t)at - array->lo[k]);
@@ -243,8 +228,6 @@ static double pick(Environment *environment, const Expr *e)
   return picked;
 }
 
-static Memo *memo_of(Environment *environment, Expr *e);
-
 static bool is_array(const Expr *e)
 {
   if (e->op == OP_HELD || e->op == OP_RECORDED)
@@ -252,7 +235,7 @@ static bool is_array(const Expr *e)
   return e->op >= OP_ARRAY && e->op <= OP_SOLVE_TRANSPOSED;
 }
 
-static void append_elements(Memo *memo, const Memo *more)
+void memo_append(Memo *memo, const Memo *more)
 {
   each (element, more->elements)
     arrput(memo->elements, *element);
@@ -267,82 +250,12 @@ static void fill_array(Environment *environment, const Expr *e, Memo *memo)
     environment_set_index(environment, e->index, (double)k);
     const Memo *row = memo_of(environment, e->args[0]);
     if (is_array(e->args[0]))
-      append_elements(memo, row);
+      memo_append(memo, row);
     else
       arrput(memo->elements, row->value);
   }
   memo->rows = last < first ? 0 : last - first + 1;
   move_index(environment, e->index, outer);
-}
-
-/* Overwrites v with L^-1 v, or with L^-T v. */
-static void solve(const double *factor, int64_t n, bool transposed, double *v)
-{
-  for (int64_t step = 0; step < n; step++) {
-    const int64_t i = transposed ? n - 1 - step : step;
-    for (int64_t j = transposed ? i + 1 : 0; j < (transposed ? n : i); j++)
-      v[i] -= (transposed ? factor[j * n + i] : factor[i * n + j]) * v[j];
-    v[i] /= factor[i * n + i];
-  }
-}
-
-/* A square matrix, or NULL. `rows` is what it must have, or -1. */
-static const Memo *square(Environment *environment, Expr *e, int64_t rows)
-{
-  const Memo *matrix = memo_of(environment, e);
-  if (arrlen(matrix->elements) == matrix->rows * matrix->rows && (rows < 0 || rows == matrix->rows))
-    return matrix;
-  fail(environment, "a matrix has the wrong shape");
-  return NULL;
-}
-
-static void fill_matrix(Environment *environment, const Expr *e, Memo *memo)
-{
-  const Memo *matrix = square(environment, e->args[0], -1);
-  memo->rows = matrix ? matrix->rows : 0;
-  if (memo->rows == 0)
-    return;
-  append_elements(memo, matrix);
-  (e->op == OP_CHOLESKY ? bsm_cholesky : bsm_inverse)(memo->elements, (double)memo->rows,
-                                                      matrix->elements);
-}
-
-static void fill_solution(Environment *environment, const Expr *e, Memo *memo)
-{
-  append_elements(memo, memo_of(environment, e->args[1]));
-  memo->rows = arrlen(memo->elements);
-  const Memo *factor = square(environment, e->args[0], memo->rows);
-  if (factor && memo->elements)
-    solve(factor->elements, memo->rows, e->op == OP_SOLVE_TRANSPOSED, memo->elements);
-}
-
-static double element_of(Environment *environment, const Expr *e)
-{
-  const Memo *array = memo_of(environment, e->args[0]);
-  const double rows = (double)array->rows, columns = (double)arrlen(array->elements) / rows;
-  const double row = value_of(environment, e->args[1]);
-  const double column = expr_arity(e) > 2 ? value_of(environment, e->args[2]) : 1;
-  if (!(row >= 1 && row <= rows && column >= 1 && column <= columns) || !array->elements)
-    return fail(environment, "an index of a computed array is out of range");
-  return array->elements[(int64_t)((row - 1) * columns + column - 1)];
-}
-
-static double log_determinant(Environment *environment, const Expr *e)
-{
-  const Memo *factor = square(environment, expr_make(OP_CHOLESKY, EXPRS(e->args[0])), -1);
-  double sum = factor ? 0 : NAN;
-  for (int64_t k = 0; factor && k < factor->rows; k++)
-    sum += 2 * log(factor->elements[k * factor->rows + k]);
-  return sum;
-}
-
-static double mahalanobis(Environment *environment, const Expr *e)
-{
-  Expr *factor = expr_make(OP_CHOLESKY, EXPRS(e->args[1]));
-  double sum = 0;
-  each (element, memo_of(environment, expr_make(OP_SOLVE, EXPRS(factor, e->args[0])))->elements)
-    sum += *element * *element;
-  return sum;
 }
 
 static DrawArguments draw_arguments(Environment *environment, const Expr *e)
@@ -362,7 +275,7 @@ static double draw(Environment *environment, const Expr *e, double *out, double 
   double value = NAN;
   if (!environment->rng ||
       !draw_by_name(e->symbol, environment->rng, &arguments, out ? out : &value, out ? rows : 1))
-    return fail(environment, format("%s cannot be called here", e->symbol));
+    return environment_fail(environment, format("%s cannot be called here", e->symbol));
   return value;
 }
 
@@ -389,8 +302,9 @@ static double index_value(Environment *environment, const Index *index)
   const Place place = place_of(environment, index);
   if (place.bound)
     return place.value;
-  return environment->fault ? NAN
-                            : fail(environment, format("the index '%s' has no value", index->name));
+  return environment->fault
+             ? NAN
+             : environment_fail(environment, format("the index '%s' has no value", index->name));
 }
 
 static double scalar(Environment *environment, Expr *e)
@@ -419,10 +333,10 @@ static double scalar(Environment *environment, Expr *e)
   case OP_MAXIMUM:
   case OP_LOG_SUM_EXP: return reduce(environment, e->op, e);
   case OP_PICK: return pick(environment, e);
-  case OP_ELEMENT: return element_of(environment, e);
-  case OP_LOG_DET: return log_determinant(environment, e);
-  case OP_MAHALANOBIS: return mahalanobis(environment, e);
-  default: return fail(environment, "an address or a text is not a number");
+  case OP_ELEMENT: return matrix_read(environment, e);
+  case OP_LOG_DET: return matrix_log_det(environment, e);
+  case OP_MAHALANOBIS: return matrix_mahalanobis(environment, e);
+  default: return environment_fail(environment, "an address or a text is not a number");
   }
 #undef ARG
 }
@@ -435,7 +349,7 @@ static void fill_marked(Environment *environment, const Expr *e, Memo *memo)
   environment->recorded = outer;
   memo->value = inner->value;
   memo->rows = inner->rows;
-  append_elements(memo, inner);
+  memo_append(memo, inner);
 }
 
 static bool is_current(const Environment *environment, const Expr *e, const Memo *memo)
@@ -467,7 +381,7 @@ static double scalar_or_total(Environment *environment, Expr *e, Memo *memo)
   return total.value;
 }
 
-static Memo *memo_of(Environment *environment, Expr *e)
+Memo *memo_of(Environment *environment, Expr *e)
 {
   reach(environment->memos, e->id);
   if (!environment->memos[e->id])
@@ -480,9 +394,9 @@ static Memo *memo_of(Environment *environment, Expr *e)
   switch (e->op) {
   case OP_ARRAY: fill_array(environment, e, memo); break;
   case OP_CHOLESKY:
-  case OP_INVERSE: fill_matrix(environment, e, memo); break;
+  case OP_INVERSE: matrix_fill(environment, e, memo); break;
   case OP_SOLVE:
-  case OP_SOLVE_TRANSPOSED: fill_solution(environment, e, memo); break;
+  case OP_SOLVE_TRANSPOSED: matrix_fill_solution(environment, e, memo); break;
   case OP_HELD:
   case OP_RECORDED: fill_marked(environment, e, memo); break;
   default: memo->value = scalar_or_total(environment, e, memo);
