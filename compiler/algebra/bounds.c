@@ -19,12 +19,10 @@ static bool is_unbounded(const Expr *e)
   return e->op == OP_NUMBER && !isfinite(e->number);
 }
 
-static Expr *bound(Expr *e, bool upper);
-
-static Expr *bound_of_sum(Expr *e, bool upper)
+Expr *range_bound_of_sum(Expr *sum, bool upper, Expr *(*bound)(Expr *term, bool upper))
 {
   Expr *total = expr_number(0);
-  each (arg, e->args) {
+  each (arg, sum->args) {
     Expr *part = bound(*arg, upper);
     if (is_unbounded(part))
       return part;
@@ -32,6 +30,8 @@ static Expr *bound_of_sum(Expr *e, bool upper)
   }
   return total;
 }
+
+static Expr *bound(Expr *e, bool upper);
 
 /* A product with one factor that varies, whose other factors have a known sign. */
 static Expr *bound_of_product(Expr *e, bool upper)
@@ -71,7 +71,7 @@ static Expr *bound(Expr *e, bool upper)
   }
   case OP_INDEX:
   case OP_PICK: return bound(upper ? e->index->hi : e->index->lo, upper);
-  case OP_ADD: return bound_of_sum(e, upper);
+  case OP_ADD: return range_bound_of_sum(e, upper, bound);
   case OP_MUL: return bound_of_product(e, upper);
   case OP_SELECT: {
     Expr *then = bound(e->args[1], upper), *otherwise = bound(e->args[2], upper);
@@ -144,11 +144,29 @@ bool range_at_most(Expr *a, Expr *b)
   return a == b || provably_nonnegative(expr_sub(b, a), 3);
 }
 
+static bool find_gap(Expr *e, void *context)
+{
+  *(bool *)context |= e->op == OP_REF && e->variable->may_have_gaps;
+  return e->op == OP_REF || !expr_is_condition(e);
+}
+
+Expr *range_presence(Expr *e)
+{
+  bool found = false;
+  expr_walk(e, find_gap, &found);
+  return found ? expr_not(expr_call1(FN_IS_NAN, e)) : expr_number(1);
+}
+
+bool range_within(Expr *lo, Expr *e, Expr *hi)
+{
+  return range_at_most(lo, e) && range_at_most(e, hi) && expr_is(range_presence(e), 1);
+}
+
 bool range_in_bounds(Expr *ref)
 {
   for (int k = 0; k < expr_arity(ref); k++) {
     const Axis *axis = &ref->variable->axes[k];
-    if (!range_at_most(axis->lo, ref->args[k]) || !range_at_most(ref->args[k], axis->hi))
+    if (!range_within(axis->lo, ref->args[k], axis->hi))
       return false;
   }
   return true;

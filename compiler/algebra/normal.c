@@ -210,12 +210,16 @@ static bool is_whole(double x)
   return x == floor(x);
 }
 
-/* A fractional power goes only into the factors that cannot be negative. */
+/* A fractional power goes only into the factors that cannot be negative; nor 0, if that could hide
+ * another's sign. */
 static Expr *power_of_product(Expr *base, double exponent)
 {
   Expr **outside = NULL, **inside = NULL;
+  bool any_signed = false;
+  each (factor, is_whole(exponent) ? NULL : base->args)
+    any_signed |= range_of(*factor).lo < 0;
   each (factor, base->args) {
-    if (is_whole(exponent) || range_of(*factor).lo >= 0) {
+    if (!any_signed || range_positive(*factor)) {
       Expr *power = normal_power(*factor, exponent);
       arrput(outside, power);
     } else {

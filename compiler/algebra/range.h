@@ -22,9 +22,16 @@ bool range_finite(Expr *e);
  * -inf or inf where none is known. */
 Expr *range_lower(Expr *e);
 Expr *range_upper(Expr *e);
+/* A bound on a sum, from the bounds that `bound` gives its terms. */
+Expr *range_bound_of_sum(Expr *sum, bool upper, Expr *(*bound)(Expr *term, bool upper));
 
 /* Whether a <= b can be proved, using the bounds of indices too. */
 bool range_at_most(Expr *a, Expr *b);
+/* That a whole number is not missing, as a condition; 1 if it cannot be. Bounds say nothing of a
+ * gap, which a value may meet once it has left the guards that the model put around it. */
+Expr *range_presence(Expr *e);
+/* Whether a whole number is provably present, and from lo to hi. */
+bool range_within(Expr *lo, Expr *e, Expr *hi);
 /* Whether every index of this OP_REF provably lies on its axis. */
 bool range_in_bounds(Expr *ref);
 

@@ -6,10 +6,13 @@
 
 void reads_require(Expr ***conditions, Expr *lo, Expr *value, Expr *hi)
 {
-  if (!range_at_most(lo, value))
+  const bool above = range_at_most(lo, value), below = range_at_most(value, hi);
+  if (!above)
     arrput(*conditions, expr_less_equal(lo, value));
-  if (!range_at_most(value, hi))
+  if (!below)
     arrput(*conditions, expr_less_equal(value, hi));
+  if (above && below && !range_within(lo, value, hi))
+    arrput(*conditions, range_presence(value));
 }
 
 Expr **reads_conditions(Expr *read)

@@ -143,6 +143,7 @@ static Expr *reduce(Op op, Index *index, Expr *body)
     Expr *value = solve(*guard, index);
     if (value && reads_safely(value)) {
       Expr *within = expr_and(expr_less_equal(index->lo, value), expr_less_equal(value, index->hi));
+      within = expr_and(range_presence(value), within);
       Expr *rest =
           expr_replace(put_guards(op, guarded.guards, guarded.value), *guard, expr_number(1));
       return expr_select(within, expr_substitute(rest, index, value), neutral_of(op));

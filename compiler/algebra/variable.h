@@ -47,6 +47,7 @@ struct Variable {
   /* Bounds on every element wherever the joint density is positive, or NULL. They depend on data
    * alone. A continuous unknown lies strictly between them. */
   Expr *lower, *upper;
+  bool may_have_gaps; /* an element may be missing, where the model does not read it */
 
   struct Declaration *declaration; /* what else the model says of it; NULL if internal */
   const char *comment;             /* for its field in generated code */

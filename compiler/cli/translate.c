@@ -40,7 +40,9 @@ static Frame *limited_frame(const Model *model)
 
 const char *translate_explain(const Model *model)
 {
-  return plan_explain(plan_model(limited_frame(model)));
+  Frame *frame = limited_frame(model);
+  (void)plain_kernels(frame); /* the plan rests on what loading checks */
+  return plan_explain(plan_model(frame));
 }
 
 static const char *heading(const Model *model, const Plan *plan)

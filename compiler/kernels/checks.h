@@ -57,6 +57,8 @@ void elements_mark(Checks *checks, const Variable *variable, StatementKind kind,
 /* gaps.c. Fails if `e` reads a missing value that nothing fills in; with `imputing`, an observed
  * element does get filled in. */
 void gaps_check(Checks *checks, Scope scope, Expr *e, bool imputing);
+/* Fails if imputed data do not fit the type that their gaps are sampled in. */
+void gaps_check_type(Checks *checks, const Slot *slot);
 /* Whether a value that `e` is sure to read is missing, among observed data or among the rest. */
 Expr *gaps_among(Expr *e, bool observed);
 

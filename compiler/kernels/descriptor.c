@@ -96,6 +96,25 @@ static bool is_proper(const Variable *variable)
   return true;
 }
 
+static bool has_parents(const Frame *frame, const Variable *variable)
+{
+  each (statement, variable->declaration->statements)
+    each (use, (*statement)->uses) {
+      const Slot *read = use->variable ? frame_slot(frame, use->variable) : NULL;
+      if (read && !use->may_be_missing && (read->variable->storage != STORE_DATA || read->imputed))
+        return true;
+    }
+  return false;
+}
+
+static bool has_matrices(const Variable *variable)
+{
+  each (statement, variable->declaration->statements)
+    if ((*statement)->form > FORM_SIMPLEX)
+      return true;
+  return false;
+}
+
 static bool is_joint_axis(const Variable *variable, ptrdiff_t place)
 {
   each (statement, variable->declaration->statements)
@@ -141,7 +160,9 @@ static Constant describe_variable(const Plain *plain, Variable **inputs, const S
       number("per_observation", per_observation),
       number("drawable", slot->free && forward_draws(variable)),
       number("proper", slot->free && is_proper(variable)),
-      number("censored", slot->free && is_censored(variable)));
+      number("censored", slot->free && is_censored(variable)),
+      number("matrices", has_matrices(variable)),
+      number("has_parents", slot->free && has_parents(plain->frame, variable)));
 }
 
 static bool has_statement(const Model *model, StatementKind kind)

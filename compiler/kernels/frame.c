@@ -147,18 +147,49 @@ Scope frame_element_scope(const Statement *statement)
   return scope;
 }
 
+bool frame_has_law(const Variable *variable, bool discrete)
+{
+  each (statement, variable->declaration->statements)
+    each (branch, (*statement)->branches)
+      if (branch->discrete == discrete)
+        return true;
+  return false;
+}
+
+static bool is_in_an_index(const Model *model, const Variable *variable)
+{
+  each (statement, model->statements)
+    each (use, (*statement)->uses)
+      each (index, use->indices)
+        if (expr_mentions(*index, variable))
+          return true;
+  return false;
+}
+
+/* A gap takes the values that its distribution gives, whatever those on record were declared as. */
+static Type imputed_type(const Model *model, const Variable *variable)
+{
+  if (frame_has_law(variable, false))
+    return variable->type == TYPE_REAL || !is_in_an_index(model, variable) ? TYPE_REAL : TYPE_INT;
+  Expr *lower = observed_bound(variable, false), *upper = observed_bound(variable, true);
+  const bool binary = lower && upper && expr_is(lower, 0) && expr_is(upper, 1);
+  return variable->type == TYPE_BOOL && binary ? TYPE_BOOL : TYPE_INT;
+}
+
 static Slot slot_new(const Model *model, Variable *variable, int number)
 {
   const Declaration *declaration = variable->declaration;
   Slot slot = {.variable = variable, .number = number, .value = variable};
+  slot.imputed = is_imputed(model, variable);
   if (variable->storage == STORE_DATA) {
-    const Type type = variable->type == TYPE_SIZE ? TYPE_INT : variable->type;
+    const Type declared = variable->type == TYPE_SIZE ? TYPE_INT : variable->type;
+    const Type type = slot.imputed ? imputed_type(model, variable) : declared;
     slot.value = companion(variable, "value", STORE_STATE, type,
                            declaration->observed ? "as recorded, imputed or simulated" : NULL);
   }
   /* An element that nothing observes need not be in any support. Whole numbers need their bounds
    * all the same, for tables and indices, so theirs are widened. */
-  if (declaration->observed && (variable->type != TYPE_REAL || is_all_observed(variable))) {
+  if (declaration->observed && (slot.value->type != TYPE_REAL || is_all_observed(variable))) {
     slot.value->lower = observed_bound(variable, false);
     slot.value->upper = observed_bound(variable, true);
     if (!is_all_observed(variable)) {
@@ -171,7 +202,8 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
   if (!(declaration->observed ? is_all_observed(variable) : declaration->covered))
     slot.defined = companion(variable, "defined", STORE_DATA, TYPE_INT,
                              "the line that defines each element, or 0");
-  slot.imputed = is_imputed(model, variable);
+  if (slot.imputed)
+    variable->may_have_gaps = slot.value->may_have_gaps = slot.defined;
   return slot;
 }
 
@@ -235,11 +267,14 @@ Frame *frame_new(const Model *model)
   start_program(frame);
   frame->use_factors = variable_new("use_factors", STORE_STATE, TYPE_BOOL, NULL);
   frame->use_factors->comment = "0 leaves out `factor` statements";
-  each (variable, model->variables)
+  each (variable, model->variables) {
+    /* Until `prepare` is given a check that rules them out. */
+    (*variable)->may_have_gaps = (*variable)->role == ROLE_INPUT && (*variable)->type != TYPE_SIZE;
     if ((*variable)->role != ROLE_INPUT || (*variable)->declaration->observed) {
       const Slot slot = slot_new(model, *variable, (int)arrlen(frame->slots));
       arrput(frame->slots, slot);
     }
+  }
   frame_find_replayed(frame);
   each (statement, model->statements)
     each (branch, (*statement)->branches)

@@ -37,6 +37,9 @@ typedef struct {
 Frame *frame_new(const Model *model);
 const Slot *frame_slot(const Frame *frame, const Variable *variable); /* or NULL */
 
+/* Whether a statement gives it a discrete distribution; or a continuous one. */
+bool frame_has_law(const Variable *variable, bool discrete);
+
 /* Adds an empty procedure to the program. */
 Procedure *frame_procedure(const Frame *frame, Section section, const char *name,
                            const char *comment);

@@ -97,7 +97,7 @@ static void add_branches(Reading **readings, Expr *condition, const Reading *the
     }
 }
 
-static bool may_have_gaps(const Expr *e)
+static bool reads_input(const Expr *e)
 {
   return e->op == OP_REF && e->variable->role == ROLE_INPUT && e->variable->type != TYPE_SIZE;
 }
@@ -119,7 +119,7 @@ static Reading *find_readings(Readings **known, Expr *e)
     each (arg, (tested ? tested : e)->args)
       add_within(&readings, NULL, readings_of(known, *arg));
   }
-  if (may_have_gaps(e))
+  if (reads_input(e))
     add_reading(&readings, (Reading){NULL, e, false});
   each (reading, readings)
     reading->recorded |= e->op == OP_RECORDED;
@@ -190,6 +190,7 @@ static void check_reading(Checks *checks, Scope scope, Expr *ref, Variable *fill
     steps_call(&call, NULL, "bsm_check_complete", args);
     checks_put(checks, NULL, call);
     (void)checks_learn(checks, completeness(variable));
+    variable->may_have_gaps = false;
     return;
   }
   Expr *holds = expr_not(expr_call1(FN_IS_NAN, expr_ref(variable, reach.indices)));
@@ -210,6 +211,34 @@ void gaps_check(Checks *checks, Scope scope, Expr *e, bool imputing)
     check_reading(checks, scope_join(scope, reading->scope), reading->ref,
                   slot ? slot->defined : NULL);
   }
+}
+
+void gaps_check_type(Checks *checks, const Slot *slot)
+{
+  Variable *variable = slot->variable;
+  const bool whole = slot->value->type != TYPE_REAL, mixed = frame_has_law(variable, !whole);
+  Scope elements = NULL;
+  Expr **at = NULL;
+  each (axis, variable->axes) {
+    Index *index = index_apart(index_new("i", axis->lo, axis->hi), at, (int)arrlen(at));
+    elements = scope_with_index(elements, index);
+    arrput(at, expr_index(index));
+  }
+  Expr *x = expr_ref(variable, at), *gap = expr_call1(FN_IS_NAN, x);
+  const char *name = checks_element(variable);
+  if (mixed)
+    checks_add(checks, (Condition){elements, expr_not(gap), variable->span,
+                                   format("%s is missing, and cannot be imputed: the model takes "
+                                          "'%s' to be both discrete and continuous",
+                                          name, variable->name),
+                                   at});
+  if (whole && !x->whole && slot->defined)
+    checks_add(checks,
+               (Condition){elements, expr_or(gap, expr_equal(x, expr_call1(FN_FLOOR, x))),
+                           variable->span,
+                           format("%s is not whole, though '%s' has a discrete distribution", name,
+                                  variable->name),
+                           at});
 }
 
 void gaps_check_axes(Checks *checks, Expr *e, Span span)

@@ -439,6 +439,10 @@ static void check_statements(Preparation *preparation)
     check_gaps(checks, *statement);
     check_conditions(checks, *statement);
   }
+  checks_section(checks, "The types of imputed data.");
+  each (slot, frame->slots)
+    if (slot->imputed)
+      gaps_check_type(checks, slot);
 }
 
 Procedure *prepare_write(Plain *plain)

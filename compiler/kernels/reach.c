@@ -74,16 +74,8 @@ static Expr *rounded_end(Expr *e, bool upper)
   Expr *remainder = e->varies && e->op == OP_ADD ? remainder_end(e, upper) : NULL;
   if (remainder)
     return remainder;
-  if (e->varies && e->op == OP_ADD && e->depth <= DEEPEST_ROUNDING) {
-    Expr *sum = expr_number(0);
-    each (arg, e->args) {
-      Expr *part = rounded_end(*arg, upper);
-      if (expr_is_infinite(part))
-        return part;
-      sum = expr_add(sum, part);
-    }
-    return sum;
-  }
+  if (e->varies && e->op == OP_ADD && e->depth <= DEEPEST_ROUNDING)
+    return range_bound_of_sum(e, upper, rounded_end);
   if (!e->varies || e->op != OP_CALL || (e->function != FN_FLOOR && e->function != FN_CEIL))
     return upper ? range_upper(e) : range_lower(e);
   Expr *inner = simplify(e->args[0]), *end = upper ? range_upper(inner) : range_lower(inner);

@@ -59,6 +59,7 @@ typedef enum { FORM_SCALAR, FORM_VECTOR, FORM_SIMPLEX, FORM_COVARIANCE, FORM_COR
 typedef struct {
   Expr *guard; /* exactly one branch's holds; it may depend on unknowns */
   const char *distribution;
+  bool discrete;
   Expr *log_density; /* normalised, truncation included; valid where the conditions hold */
   /* Parameters in their domains, and the value in its support and truncation range. The density is
    * zero where one fails. One that depends on data alone is an error on loading. */

@@ -374,7 +374,7 @@ static void add_branch(const Sample *s, const Alternative *alternative, bool cen
     range = intersect(range, bounds->lo.body, bounds->hi.body);
   }
   Axis support = intersect(law->support, range.lo, range.hi);
-  const bool discrete = law_type(law->declared) != TYPE_REAL;
+  const bool discrete = branch.discrete = law_type(law->declared) != TYPE_REAL;
   branch.lower = discrete && !support.lo->whole ? expr_call1(FN_CEIL, support.lo) : support.lo;
   branch.upper = discrete && !support.hi->whole ? expr_call1(FN_FLOOR, support.hi) : support.hi;
   if (censored) {

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "algebra/domain.h"
 #include "algebra/range.h"
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
@@ -87,7 +88,7 @@ static Expr *unmarked(Expr *e, void *context)
 Expr *joint_reading(const Joint *joint, Expr *e)
 {
   e = expr_transform(joint->imputing ? frame_imputing(joint->frame, e) : e, unmarked, NULL);
-  return simplify(expr_transform(simplify(e), total_of_simplex, NULL));
+  return simplify(expr_transform(simplify(domain_kept(e)), total_of_simplex, NULL));
 }
 
 void factors_add(Factor **factors, Factor factor)
@@ -163,6 +164,51 @@ static bool is_checked(const Joint *joint, Scope scope, Expr *holds)
   return !simplify(frame_imputing(joint->frame, holds))->varies;
 }
 
+static bool reads_discrete_unknown(const Joint *joint, Expr *e)
+{
+  each (read, expr_variables(e))
+    if ((*read)->storage == STORE_STATE && (*read)->type != TYPE_REAL &&
+        frame_slot(joint->frame, *read))
+      return true;
+  return false;
+}
+
+/* What the branch's conditions say at the value that it draws. */
+static Expr **facts_of(const Joint *joint, const Statement *statement, const Branch *branch)
+{
+  Expr **facts = NULL;
+  each (condition, branch ? branch->conditions : NULL) {
+    Expr *holds = condition->holds;
+    for (ptrdiff_t k = arrlen(statement->scope); holds && k < arrlen(condition->scope); k++) {
+      Index *index = condition->scope[k].index;
+      if (index && !statement->event && index->lo == branch->lower && index->hi == branch->upper)
+        holds = expr_substitute(holds, index, statement->target);
+      else if (condition->scope[k].condition != branch->guard)
+        holds = NULL;
+    }
+    each (part, holds ? conjuncts_of(joint_reading(joint, holds)) : NULL)
+      arrput(facts, *part);
+  }
+  return facts;
+}
+
+/* NaN means a density of zero, but would spoil a sum over the values of a discrete unknown. So
+ * where such an unknown decides whether a density has a value, a constraint says so first. */
+static void add_density(Joint *joint, Factor factor, const Branch *branch)
+{
+  factors_add(&joint->factors, factor);
+  bool by_guard = false;
+  each (level, factor.scope)
+    by_guard |= level->condition && reads_discrete_unknown(joint, level->condition);
+  if (!by_guard && !reads_discrete_unknown(joint, factor.value))
+    return;
+  Expr *domain = domain_of(factor.value, facts_of(joint, factor.statement, branch));
+  each (part, conjuncts_of(domain))
+    if (by_guard || reads_discrete_unknown(joint, *part))
+      factors_add(&joint->factors,
+                  (Factor){factor.scope, *part, true, .statement = factor.statement});
+}
+
 /* A censored value that is missing, and that the model reads, is an unknown within its range. The
  * result is the scope of the other censored rows. */
 static Scope add_censored_gaps(Joint *joint, const Statement *statement, Scope scope,
@@ -172,8 +218,9 @@ static Scope add_censored_gaps(Joint *joint, const Statement *statement, Scope s
   Expr *gap = joint_reading(joint, expr_call1(FN_IS_NAN, expr_make(OP_RECORDED, EXPRS(x))));
   Expr *within = expr_and(expr_less_equal(branch->lower, x), expr_less_equal(x, branch->upper));
   Scope gaps = scope_with_condition(scope, gap);
-  factors_add(&joint->factors,
-              (Factor){gaps, joint_reading(joint, branch->gap_density), .statement = statement});
+  add_density(joint,
+              (Factor){gaps, joint_reading(joint, branch->gap_density), .statement = statement},
+              branch);
   factors_add(&joint->factors,
               (Factor){gaps, joint_reading(joint, within), true, .statement = statement});
   return scope_with_condition(scope, expr_not(gap));
@@ -186,7 +233,7 @@ static void add_branch(Joint *joint, const Statement *statement, Scope rows, con
   const bool imputes = branch->censored && joint->imputing &&
                        frame_slot(joint->frame, statement->target->variable)->imputed;
   Scope seen = imputes ? add_censored_gaps(joint, statement, scope, branch) : scope;
-  factors_add(&joint->factors, (Factor){seen, density, .statement = statement});
+  add_density(joint, (Factor){seen, density, .statement = statement}, branch);
   each (condition, branch->conditions) {
     Scope inner =
         scope_join(scope, scope_reading(joint, condition->scope, arrlen(statement->scope)));
@@ -211,8 +258,10 @@ static void add_statement(Joint *joint, const Statement *statement)
     scope = scope_with_index(scope, value->index);
     value = value->args[0];
   }
-  factors_add(&joint->factors,
-              (Factor){scope, value, statement->kind == STATEMENT_REQUIRE, .statement = statement});
+  if (statement->kind == STATEMENT_REQUIRE)
+    factors_add(&joint->factors, (Factor){scope, value, true, .statement = statement});
+  else
+    add_density(joint, (Factor){scope, value, .statement = statement}, NULL);
 }
 
 static void note_reads(Joint *joint, Expr *e, bool through_stored)

@@ -79,6 +79,7 @@ static Expr *copy_of(Expr *column, const Index *row, Index *kind)
   const Variable *read = expr_variables(column)[0];
   const Type type = expr_is_condition(column) ? TYPE_BOOL : column->whole ? TYPE_INT : TYPE_REAL;
   Expr *copy = table_element(format("%s_merged", read->name), type, inner_loops(column, row), kind);
+  copy->variable->may_have_gaps = !expr_is(range_presence(column), 1);
   const Range range = range_of(column);
   if (range_finite(column)) {
     const bool plain = column->op == OP_REF;

@@ -99,7 +99,7 @@ static bool key_sorts_rows(const Squares *squares)
     checked = checked || (column->certain && expr_has_index(column->unknown, group));
   return row_indices == arrlen(key->free) &&
          (checked ||
-          (reads_safely(key) && range_at_most(group->lo, key) && range_at_most(key, group->hi)));
+          (reads_safely(key) && range_within(group->lo, key, group->hi)));
 }
 
 static bool find_groups(Squares *squares)

@@ -144,24 +144,31 @@ void transform_shifted(Transform *t, Expr *shift)
   t->log_jacobian = expr_number(0);
 }
 
-/* The softmax of raw, whose last element is taken as 0. The Jacobian is the product of the shares.
- */
+/* The free elements share what the held ones leave, by the softmax of raw; the last one's is taken
+ * as 0. The Jacobian is the product of their values, over their total. */
 void transform_simplex(Transform *t)
 {
   Index *k = t->statement->event[0];
-  Expr *x = t->x, *is_coordinate = expr_less(expr_index(k), k->hi);
-  Expr *logit = expr_select(is_coordinate, transform_raw(t, x), expr_number(0));
-  Expr *log_share = expr_sub(logit, expr_reduce(OP_LOG_SUM_EXP, k, logit));
+  Expr *x = t->x, *zero = expr_number(0), *last = k->hi;
+  if (t->joint->masked)
+    last = expr_reduce(OP_MAXIMUM, k, transform_if_free(t, x, expr_index(k), k->lo));
+  Expr *is_coordinate = expr_less(expr_index(k), last);
+  Expr *held = expr_sum(k, transform_if_free(t, x, zero, expr_make(OP_HELD, EXPRS(x))));
+  Expr *log_total = log_complement_of(held);
+  Expr *logit = transform_if_free(t, x, expr_select(is_coordinate, transform_raw(t, x), zero),
+                                  expr_number(-INFINITY));
+  Expr *log_share = expr_add(expr_sub(logit, expr_reduce(OP_LOG_SUM_EXP, k, logit)), log_total);
   Scope event = scope_with_index(NULL, k);
 
   Step *constrain = NULL, *unconstrain = NULL;
   Expr *log_x = transform_companion(&t->coordinates->log_value, "log", NULL, x);
   transform_set(t, &constrain, x, expr_call1(FN_EXP, log_share));
   steps_within(&t->constrain, event, LOOP_ANY_ORDER, constrain);
-  transform_set_raw(t, &unconstrain, x, expr_sub(log_of(x), log_of(expr_substitute(x, k, k->hi))));
+  transform_set_raw(t, &unconstrain, x, expr_sub(log_of(x), log_of(expr_substitute(x, k, last))));
   steps_within(&t->unconstrain, scope_with_condition(event, is_coordinate), LOOP_ANY_ORDER,
                unconstrain);
-  t->log_jacobian = expr_sum(k, transform_if_free(t, x, log_x, expr_number(0)));
+  Expr *log_slope = expr_sub(log_x, expr_select(is_coordinate, zero, log_total));
+  t->log_jacobian = expr_sum(k, transform_if_free(t, x, log_slope, zero));
 }
 
 static Expr *matrix_at(const Transform *t, Expr *e, Expr *row, Expr *column)

@@ -149,13 +149,66 @@ static void read_option(const bsm_instance *instance, bsm_shape *shapes, bool fi
           bsm_read_value(h.context, h.option, h.target, assignment.value, BSM_AS_NUMBERS));
 }
 
+static bool is_given(const bsm_shape *shape, const double *recorded, bsm_int element)
+{
+  return (recorded && !isnan(recorded[element])) || (shape->fixed && !isnan(shape->fixed[element]));
+}
+
+/* The first element of the vector or matrix that this one is in. */
+static bsm_int first_beside(const bsm_variable *variable, const bsm_shape *shape, bsm_int element)
+{
+  bsm_int first = element, stride = 1;
+  for (bsm_int a = shape->rank - 1; a >= 0; stride *= shape->axes[a--].extent)
+    if (variable->axes[a].joint)
+      first -= element / stride % shape->axes[a].extent * stride;
+  return first;
+}
+
+/* Whether some vector or matrix has elements that are given, and others that are not. */
+static bool is_partly_given(const bsm_instance *instance, const bsm_shape *shape, bsm_int v)
+{
+  const double *recorded = bsm_recorded(instance, v);
+  for (bsm_int e = 0; e < shape->count; e++) {
+    const bsm_int first = first_beside(&instance->model->variables[v], shape, e);
+    if (bsm_element_exists(shape, e) && bsm_element_exists(shape, first) &&
+        is_given(shape, recorded, e) != is_given(shape, recorded, first))
+      return true;
+  }
+  return false;
+}
+
+/* No transform covers the positive definite matrices that have some given elements; and what is
+ * drawn forward has no term in the density by which it could bear on anything. */
+static void check_given(const bsm_instance *instance, const bsm_shape *shape, bsm_int v,
+                        bool as_data)
+{
+  const bsm_variable *variable = &instance->model->variables[v];
+  if (variable->matrices && is_partly_given(instance, shape, v))
+    bsm_fail(instance->context,
+             "only part of a covariance or correlation matrix in '%s' is given; give all of its "
+             "elements, or none",
+             variable->name);
+  const bool observed = variable->role == BSM_OBSERVED;
+  const bool predicted = observed ? !variable->imputed : variable->role == BSM_PREDICTION;
+  if (as_data && predicted && shape->held > 0 &&
+      (variable->has_parents || is_partly_given(instance, shape, v)))
+    bsm_fail(instance->context,
+             "--fix %s: this is a prediction, drawn after sampling, so it could not bear on the "
+             "unknowns that it depends on\nhint: %s",
+             variable->name,
+             observed ? "put the value in the data"
+                      : "declare it as `data`, and give it with --set");
+}
+
 void bsm_read_held(const bsm_instance *instance, bsm_shape *shapes, const bsm_sources *sources)
 {
   for (size_t i = 0; i < sources->fix.count; i++)
     read_option(instance, shapes, true, sources->fix.items[i]);
   for (size_t i = 0; i < sources->init.count; i++)
     read_option(instance, shapes, false, sources->init.items[i]);
-  for (bsm_int v = 0; v < instance->model->variable_count; v++)
+  for (bsm_int v = 0; v < instance->model->variable_count; v++) {
     for (bsm_int e = 0; shapes[v].fixed && e < shapes[v].count; e++)
       shapes[v].held += !isnan(shapes[v].fixed[e]);
+    check_given(instance, &shapes[v], v, sources->fix_as_data);
+  }
 }

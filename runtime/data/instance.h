@@ -33,6 +33,7 @@ typedef struct {
   const char *encoding;   /* of the files; NULL for UTF-8 */
   bsm_int threads;        /* the most that may read them; 0 for one on each processor */
   bool prior_only;        /* every observed value is missing, and factors are left out */
+  bool fix_as_data;       /* a held value must bear on its parents, and on the rest of its vector */
   bool outcomes_optional; /* an observed input that is not given is all missing */
   /* For new rows: a JSON file written by bsm_instance_write_json. An input that is not given is
    * inherited from it, unless it is observed and outcomes are optional. Its labels keep their

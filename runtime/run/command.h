@@ -25,6 +25,7 @@ typedef struct {
   bsm_options options;
   bsm_pool *pool;
   int status;
+  bool fix_as_data;           /* as in bsm_sources */
   bool quiet;                 /* it runs within a host program, and must not print */
   const bsm_cluster *cluster; /* or NULL */
 } bsm_call;

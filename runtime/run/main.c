@@ -62,6 +62,7 @@ bsm_instance *bsm_keep_instance(bsm_context *context, bsm_instance *instance)
 bsm_instance *bsm_load_data(bsm_call *call, const bsm_sources *sources)
 {
   bsm_sources limited = *sources;
+  limited.fix_as_data = call->fix_as_data;
   limited.threads = call->options.threads;
   limited.share = call->cluster ? call->cluster->share : NULL;
   bsm_instance *instance = bsm_keep_instance(
@@ -149,6 +150,7 @@ static int run_command(bsm_call *call, int argc, char **argv)
       bsm_misuse(call->context, "--%s does not apply to %s", option->name, command->name);
   if (call->cluster && !call->cluster->begin(call, command))
     return BSM_SUCCESS;
+  call->fix_as_data = command->run != bsm_simulate_command && command->run != bsm_predict_command;
   bsm_start_pool(call);
   return command->run(call);
 }
