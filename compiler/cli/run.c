@@ -112,7 +112,7 @@ static int run_here(const Compiled *compiled, char **arguments)
 {
   const bsm_model *model;
   const JitStore store = {cache_read, cache_write, compiled->entry};
-  Jit *jit = compiled->jit->open(compiled->bitcode, store, &model);
+  Jit *jit = compiled->jit->open(compiled->bitcode, store, false, &model);
   int count = 0;
   while (arguments[count])
     count++;

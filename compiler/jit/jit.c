@@ -102,12 +102,12 @@ static void missing_kernel(void)
   jit_fail("a kernel is missing");
 }
 
-static Jit *open_model(Bytes bitcode, JitStore store, const bsm_model **model)
+static Jit *open_model(Bytes bitcode, JitStore store, bool hasty, const bsm_model **model)
 {
   Jit *jit = malloc(sizeof *jit);
   if (!jit)
     jit_fail("out of memory");
-  *jit = (Jit){bitcode, .store = store};
+  *jit = (Jit){bitcode, .store = store, .machines.hasty = hasty};
   LLVMInitializeNativeTarget();
   LLVMInitializeNativeAsmPrinter();
   jit_check(LLVMOrcCreateLLJIT(&jit->orc, NULL));

@@ -22,8 +22,9 @@ typedef struct {
   /* Bitcode from malloc, for the widest vectors that this processor has, up to `most_lanes`. */
   Bytes (*print)(const Kernels *kernels, int most_lanes);
   /* It takes over the bitcode. The program must export the runtime. If LLVM fails, now or at a
-   * kernel's first call, it says why and the program exits. */
-  Jit *(*open)(Bytes bitcode, JitStore store, const bsm_model **model);
+   * kernel's first call, it says why and the program exits. `hasty` code is not optimised, for
+   * tests that run little of it. */
+  Jit *(*open)(Bytes bitcode, JitStore store, bool hasty, const bsm_model **model);
   void (*close)(Jit *jit);
 } JitBackend;
 

@@ -92,7 +92,7 @@ Bytes machine_compile(Machines *machines, Bytes bitcode, const char *part)
 {
   LLVMContextRef context = LLVMContextCreate();
   LLVMModuleRef module = extract(context, bitcode, part);
-  const bool plain = strcmp(part, JIT_DESCRIPTOR) == 0 || is_huge(module);
+  const bool plain = machines->hasty || strcmp(part, JIT_DESCRIPTOR) == 0 || is_huge(module);
   LLVMTargetMachineRef machine = plain ? NULL : atomic_exchange(&machines->spare, NULL);
   if (!machine)
     machine =

@@ -5,13 +5,19 @@
 
 enum { POINTS = 3 };
 
+double check_joint(Specimen *specimen)
+{
+  const double joint = specimen_density(specimen);
+  specimen_expect(specimen, "log_joint", specimen_quick_density(specimen), joint,
+                  1e-9 * (1 + fabs(joint)));
+  return joint;
+}
+
 static void check_point(Specimen *specimen)
 {
   const Plan *plan = specimen->plan;
   const bsm_plan *generated = specimen->generated;
-  const double joint = specimen_density(specimen);
-  specimen_expect(specimen, "log_joint", generated->log_joint(specimen->data, specimen->state),
-                  joint, 1e-9 * (1 + fabs(joint)));
+  check_joint(specimen);
   check_target(specimen, &plan->general, generated->general);
   if (!specimen->instance->complete || specimen->instance->holds)
     return;
@@ -28,4 +34,6 @@ void check_specimen(Specimen *specimen)
     else
       check_point(specimen);
   }
+  if (!specimen->fault)
+    check_forward(specimen);
 }

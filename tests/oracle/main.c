@@ -1,5 +1,5 @@
-/* oracle MODEL [DATA...] [NAME=VALUE...] [-OLEVEL | -jit] [--METHOD...]: holds one model's
- * generated code to the evaluator, and then samples it by each method. */
+/* oracle MODEL [DATA...] [NAME=VALUE...] [--fix=NAME=VALUE] [-OLEVEL | -jit] [--METHOD...]: holds
+ * one model's generated code to the evaluator, and then samples it by each method. */
 #include <assert.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -10,15 +10,18 @@
 #include "syntax/load.h"
 
 typedef struct {
-  const char **files, **values, **methods;
+  const char **files, **values, **held, **methods;
   const char *optimisation;
 } Request;
 
 static Request read_request(int argc, char **argv)
 {
+  static const char FIX[] = "--fix=";
   Request request = {.optimisation = "-O2"};
   for (int k = 2; k < argc; k++) {
-    if (strncmp(argv[k], "--", 2) == 0)
+    if (strncmp(argv[k], FIX, strlen(FIX)) == 0)
+      arrput(request.held, argv[k] + strlen(FIX));
+    else if (strncmp(argv[k], "--", 2) == 0)
       arrput(request.methods, argv[k] + 2);
     else if (argv[k][0] == '-')
       request.optimisation = argv[k];
@@ -34,18 +37,18 @@ static Request read_request(int argc, char **argv)
 static void sample(const Specimen *specimen, const Request *request, const char *method)
 {
   assert(request->files);
-  const char *words[] = {"model",
-                         request->files[0],
-                         "--json",
-                         "--seed=1",
-                         "--threads=1",
-                         "--max-time=1",
-                         format("--method=%s", method),
-                         NULL};
+  static const char *const COMMON[] = {"model", "--json", "--seed=1", "--threads=1",
+                                       "--max-time=1"};
+  const char **words = NULL;
+  memcpy(arraddnptr(words, sizeof COMMON / sizeof *COMMON), COMMON, sizeof COMMON);
+  arrput(words, request->files[0]);
+  arrput(words, format("--method=%s", method));
+  each (held, request->held)
+    arrput(words, format("--fix=%s", *held));
+  arrput(words, NULL);
   const pid_t child = fork();
   if (child == 0) {
-    const int status =
-        bsm_main(specimen->instance->model, sizeof words / sizeof *words - 1, (char **)words);
+    const int status = bsm_main(specimen->instance->model, (int)arrlen(words) - 1, (char **)words);
     (void)fflush(stdout);
     _exit(status);
   }
@@ -58,7 +61,8 @@ static void sample(const Specimen *specimen, const Request *request, const char 
 static const char *examine(const Source *source, const Request *request)
 {
   const bsm_sources data = {.files = {request->files, arrlenu(request->files)},
-                            .set = {request->values, arrlenu(request->values)}};
+                            .set = {request->values, arrlenu(request->values)},
+                            .fix = {request->held, arrlenu(request->held)}};
   Specimen *specimen = specimen_load(source, &data, request->optimisation);
   check_specimen(specimen);
   each (method, specimen->fault ? NULL : request->methods)

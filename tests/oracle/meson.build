@@ -1,4 +1,4 @@
-oracle_library = static_library('oracle', 'checks.c', 'conditionals.c', 'draws.c',
+oracle_library = static_library('oracle', 'checks.c', 'conditionals.c', 'draws.c', 'forward.c',
   'specimen.c', 'targets.c',
   'updates.c', '../../compiler/cli/translate.c',
   c_args: ['-DRUNTIME_FOLDER="@0@"'.format(meson.project_source_root() / 'runtime'),

@@ -14,7 +14,7 @@
 #include "model/density.h"
 #include "model/read.h"
 
-enum { MOST_TRIES = 500 };
+enum { MOST_TRIES = 500, NEGLIGIBLE = -600 };
 
 static void bind_field(Specimen *specimen, const void *base, const Field *field)
 {
@@ -26,6 +26,23 @@ static void bind_field(Specimen *specimen, const void *base, const Field *field)
     values = *(double **)place;
   if (values && field->variable->type != TYPE_HANDLE)
     environment_bind(specimen->environment, field->variable, values);
+}
+
+void specimen_read_copy(Specimen *specimen, const Slot *slot)
+{
+  Array *array = specimen_values(specimen, slot->variable);
+  array->recorded = array->values;
+  array->values = specimen_values(specimen, slot->value)->values;
+}
+
+void specimen_read_recorded(Specimen *specimen, bool recorded)
+{
+  each (slot, specimen->plan->frame->slots)
+    if (slot->imputed) {
+      Array *array = specimen_values(specimen, slot->variable);
+      array->values =
+          recorded ? (double *)array->recorded : specimen_values(specimen, slot->value)->values;
+    }
 }
 
 /* Sizes come first, then the inputs and named data that other axes may depend on. */
@@ -41,11 +58,8 @@ static void bind_fields(Specimen *specimen, const Kernels *kernels)
     if ((*field)->variable)
       bind_field(specimen, specimen->state, *field);
   each (slot, specimen->plan->frame->slots)
-    if (slot->imputed) {
-      Array *array = specimen_values(specimen, slot->variable);
-      array->recorded = array->values;
-      array->values = specimen_values(specimen, slot->value)->values;
-    }
+    if (slot->imputed)
+      specimen_read_copy(specimen, slot);
 }
 
 static bool compile(const char *source, const char *library, const char *optimisation)
@@ -92,11 +106,12 @@ static const bsm_model *load_model(Specimen *specimen, const Kernels *kernels, c
   void *module = dlopen(JIT_MODULE, RTLD_LAZY);
   if (!module)
     return NULL;
-  const int lanes = (int)strtol(how + strlen(BY_JIT), NULL, 10);
+  char *rest;
+  const int lanes = (int)strtol(how + strlen(BY_JIT), &rest, 10);
   const JitBackend *backend = specimen->backend = dlsym(module, "JIT_BACKEND");
   const bsm_model *model;
-  specimen->jit =
-      backend->open(backend->print(kernels, lanes ? lanes : JIT_ALL_LANES), (JitStore){0}, &model);
+  specimen->jit = backend->open(backend->print(kernels, lanes ? lanes : JIT_ALL_LANES),
+                                (JitStore){0}, strcmp(rest, "-O0") == 0, &model);
   return model;
 }
 
@@ -145,9 +160,45 @@ Array *specimen_values(Specimen *specimen, const Variable *variable)
   return environment_array(specimen->environment, variable);
 }
 
+/* The rows of a branch whose censored values are imputed. */
+typedef struct {
+  Scope rows;
+  Expr *x;
+  const Branch *branch;
+} Censored;
+
+static Censored *censored_gaps(const Specimen *specimen)
+{
+  Censored *all = NULL;
+  each (statement, specimen->model->statements)
+    each (branch, (*statement)->branches) {
+      Expr *x = (*statement)->target;
+      if (!branch->censored || !frame_slot(specimen->plan->frame, x->variable)->imputed)
+        continue;
+      Expr *gap = expr_call1(FN_IS_NAN, expr_make(OP_RECORDED, EXPRS(x)));
+      Scope rows = scope_with_condition((*statement)->scope, expr_and(branch->guard, gap));
+      arrput(all, ((Censored){rows, x, branch}));
+    }
+  return all;
+}
+
+/* The evaluator gives a censored gap the mass of its range. This puts in place of that the density
+ * of the value that was imputed. */
+static double imputed_less_censored(Specimen *specimen, const Censored *gaps)
+{
+  const Branch *branch = gaps->branch;
+  Expr *x = gaps->x;
+  Expr *within = expr_and(expr_less_equal(branch->lower, x), expr_less_equal(x, branch->upper));
+  Expr *change = expr_select(within, expr_sub(branch->gap_density, branch->log_density),
+                             expr_number(-INFINITY));
+  return evaluate(specimen->environment, scope_sum(gaps->rows, change));
+}
+
 double specimen_density(Specimen *specimen)
 {
-  double density = density_of_model(specimen->environment, specimen->model, false);
+  double density = density_of_model(specimen->environment, specimen->model, specimen->predicting);
+  each (gaps, isfinite(density) ? censored_gaps(specimen) : NULL)
+    density += imputed_less_censored(specimen, gaps);
   each (constant, specimen->plan->frame->normalisers)
     if (!constant->statement->prediction)
       density -= evaluate(
@@ -157,15 +208,41 @@ double specimen_density(Specimen *specimen)
   return density;
 }
 
-/* Prior draws may be absurd, so they serve only for the discrete unknowns. */
-static void propose(Specimen *specimen, double spread)
+double specimen_quick_density(Specimen *specimen)
+{
+  return specimen->predicting ? specimen_density(specimen)
+                              : specimen->generated->log_joint(specimen->data, specimen->state);
+}
+
+void specimen_forward(Specimen *specimen, bool (*wants)(const bsm_variable *variable))
 {
   const bsm_model *model = specimen->instance->model;
   double *wanted = session_alloc((size_t)(model->variable_count + 1) * sizeof *wanted);
-  each (slot, specimen->plan->frame->slots)
-    wanted[slot->number] = slot->variable->role == ROLE_UNKNOWN || slot->imputed ||
-                           model->variables[slot->number].stored;
+  for (bsm_int v = 0; v < model->variable_count; v++)
+    wanted[v] = wants(&model->variables[v]) || model->variables[v].stored;
   model->forward(specimen->data, specimen->state, &specimen->rng, wanted);
+}
+
+static bool is_unknown(const bsm_variable *variable)
+{
+  return variable->role <= BSM_PREDICTION || variable->imputed;
+}
+
+static void move_into_range(Environment *environment, void *context)
+{
+  const Censored *gaps = context;
+  double *x = evaluate_address(environment, gaps->x);
+  *x = fmin(fmax(*x, evaluate(environment, gaps->branch->lower)),
+            evaluate(environment, gaps->branch->upper));
+}
+
+/* Prior draws may be absurd, so they serve only for the discrete unknowns. Returns the target that
+ * gave the others. */
+static const bsm_target *propose(Specimen *specimen, double spread)
+{
+  specimen_forward(specimen, is_unknown);
+  each (gaps, censored_gaps(specimen))
+    evaluate_scope(specimen->environment, gaps->rows, NULL, move_into_range, gaps);
   const bool fast = specimen->instance->complete && !specimen->instance->holds;
   each (mapped, (fast ? &specimen->plan->fast : &specimen->plan->general)->unconstrained.mapped) {
     const Array *raw = specimen_values(specimen, mapped->coordinates->raw);
@@ -176,14 +253,19 @@ static void propose(Specimen *specimen, double spread)
   target->constrain(specimen->data, specimen->state);
   if (target->restore)
     target->restore(specimen->data, specimen->state, &specimen->rng);
+  return target;
 }
 
 bool specimen_move(Specimen *specimen)
 {
   for (int tries = 0; tries < MOST_TRIES; tries++) {
-    propose(specimen, 0.7 + tries * 0.01);
+    const bsm_target *target = propose(specimen, 0.7 + tries * 0.01);
     if (isfinite(specimen_density(specimen)))
       return true;
+    /* Far out, the evaluator may underflow where generated code does not. */
+    const double density = target->gradient(specimen->data, specimen->state);
+    if (density > NEGLIGIBLE)
+      specimen_expect(specimen, "the density of an impossible point", density, -INFINITY, 0);
   }
   return false;
 }

@@ -118,10 +118,12 @@ static void check_batch(Specimen *specimen, const bsm_target *generated,
 static double log_removed(Specimen *specimen, const Target *target)
 {
   double total = 0;
+  specimen_read_recorded(specimen, true);
   each (removal, target->removals)
     total += removal->finite        ? log_finite(specimen, removal->finite)
              : removal->conditional ? log_conditional(specimen, removal->conditional)
                                     : evaluate(specimen->environment, removal->series->log_density);
+  specimen_read_recorded(specimen, false);
   return total;
 }
 

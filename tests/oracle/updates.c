@@ -5,7 +5,7 @@
 #include "checks.h"
 #include "math/gaussian/block.h"
 
-enum { GAUSSIAN_DRAWS = 200 };
+enum { GAUSSIAN_DRAWS = 200, EVALUATED_DRAWS = 20 };
 
 static double conditional_density(Specimen *specimen, const Update *update,
                                   const bsm_update *generated)
@@ -51,7 +51,7 @@ static double density_along(Specimen *specimen, Variable **block, const double *
   for (int k = 0; k < arrlen(from); k++)
     arrput(point, from[k] + distance * direction[k]);
   specimen_restore(specimen, block, point);
-  return specimen_density(specimen);
+  return specimen_quick_density(specimen);
 }
 
 /* Along any direction, the slope of a Gaussian's log density at its own draws is normal, with mean
@@ -70,6 +70,8 @@ static void check_gaussian(Specimen *specimen, const Update *update, const bsm_u
     const double *x = specimen_save(specimen, block);
     const double ahead = density_along(specimen, block, x, direction, 1);
     const double behind = density_along(specimen, block, x, direction, -1);
+    if (draw < EVALUATED_DRAWS)
+      check_joint(specimen);
     const double z = (ahead - behind) / 2 /
                      sqrt(2 * density_along(specimen, block, x, direction, 0) - ahead - behind);
     sum += z;

@@ -18,6 +18,7 @@ REFERENCE = "slice"
 METHODS = ["auto", "gibbs", REFERENCE]
 # A million comparisons of honest normal errors would pass this with probability 0.998.
 STANDARD_ERRORS = 6.0
+WIDTHS = [8, 4, 2]
 UNTRUSTED = 3
 PATIENCE = 300
 
@@ -41,45 +42,66 @@ def disagreement(found: dict[str, Any], reference: dict[str, Any]) -> tuple[floa
     return worst
 
 
-def compare(output: str, tally: collections.Counter[str]) -> list[str]:
+Run = tuple[str, list[str]]  # how the oracle builds a model, and the methods that then sample it
+
+
+def runs_for(seed: int, sample_every: int, jit: bool) -> list[Run]:
+    """Optimising costs more than all the checks, so most models that are not sampled go without."""
+    turn, sampled = seed // sample_every, seed % sample_every == 0
+    if not jit:
+        return [("-O2", METHODS) if sampled else ("-O0", [])]
+    if not sampled:
+        return [(f"-jit{WIDTHS[(seed + turn) % 3]}-O0", [])]
+    by_c = [("-O2", METHODS[:1])] if turn % 8 == 0 else []
+    return [(f"-jit{WIDTHS[turn % 3]}", METHODS), *by_c]
+
+
+def compare(outputs: list[tuple[Run, str]], tally: collections.Counter[str]) -> list[str]:
     """The oracle ends each method's output with a form feed, and its status with another."""
-    parts = output.split("\f")
     faults, results = [], {}
-    for method, text, status in zip(METHODS, parts[0::2], map(int, parts[1::2])):
-        tally[f"{method} runs with status {status}"] += 1
-        if status == 0:
-            results[method] = json.loads(text)
-        elif status != UNTRUSTED:
-            faults.append(f"{method} ends with status {status}")
+    for (build, methods), output in outputs:
+        parts = output.split("\f")
+        for method, text, status in zip(methods, parts[0::2], map(int, parts[1::2])):
+            name = method if build == outputs[0][0][0] else f"{method} in C"
+            tally[f"runs by {name} with status {status}"] += 1
+            if status == 0:
+                results[name] = json.loads(text)
+            elif status != UNTRUSTED:
+                faults.append(f"{name} ends with status {status}")
     reference = results.pop(REFERENCE, None)
-    for method, result in results.items():
+    for name, result in results.items():
         if reference:
-            tally["comparisons"] += 1
+            tally[f"comparisons of {name} with {REFERENCE}"] += 1
             errors, what = disagreement(result, reference)
             if errors > STANDARD_ERRORS:
-                faults.append(f"by {method}, {what}: {errors:.1f} standard errors")
+                faults.append(f"by {name}, {what}: {errors:.1f} standard errors")
     return faults
 
 
-def examine(oracle: Path, folder: Path, seed: int, sample: bool, quick: str,
-            tally: collections.Counter[str]) -> bool:
+def examine(oracle: Path, folder: Path, seed: int, runs: list[Run],
+            tally: collections.Counter[str]) -> None:
     """The files stay in the folder only if something is wrong."""
-    text, data = generate(seed)
+    case = generate(seed)
     model, table = folder / f"{seed}.bsm", folder / f"{seed}.json"
-    model.write_text(text, encoding="utf-8")
-    table.write_text(json.dumps(data), encoding="utf-8")
-    words = [str(oracle), str(model), str(table)]
-    words += ["-O2", *(f"--{method}" for method in METHODS)] if sample else [quick]
-    done = subprocess.run(["timeout", str(PATIENCE), *words], capture_output=True, text=True)
-    faults = [f"status {done.returncode}"] if done.returncode else compare(done.stdout, tally)
+    model.write_text(case.text, encoding="utf-8")
+    table.write_text(json.dumps(case.data), encoding="utf-8")
+    faults, outputs, messages = [], [], ""
+    for build, methods in runs:
+        words = [str(oracle), str(model), str(table), *case.options, build]
+        done = subprocess.run(["timeout", str(PATIENCE), *words, *(f"--{m}" for m in methods)],
+                              capture_output=True, text=True)
+        messages += done.stderr[:600]
+        outputs.append(((build, methods), done.stdout))
+        if done.returncode:
+            faults.append(f"status {done.returncode} with {build}")
+    faults = faults or compare(outputs, tally)
     tally["models"] += 1
     if faults:
         tally["models with faults"] += 1
-        print(f"{model}: {'; '.join(faults)}\n{done.stderr[:600]}", flush=True)
+        print(model, *case.options, f": {'; '.join(faults)}\n{messages}", flush=True)
     else:
         model.unlink()
         table.unlink()
-    return not faults
 
 
 def main() -> int:
@@ -88,15 +110,15 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--count", type=int, default=10000)
     parser.add_argument("--sample-every", type=int, default=1, help="sample only one model in N")
-    parser.add_argument("--jit", action="store_true", help="give the JIT the others")
+    parser.add_argument("--jit", action="store_true",
+                        help="build by the JIT, and one sampled model in eight in C too")
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="bsmc-soak-"))
     tally: collections.Counter[str] = collections.Counter()
     try:
         for seed in range(options.first, options.first + options.count):
-            quick = ["-jit", "-jit4", "-jit2"][seed % 3] if options.jit else "-O0"
-            sample = seed % options.sample_every == 0
-            examine(options.oracle.resolve(), folder, seed, sample, quick, tally)
+            runs = runs_for(seed, options.sample_every, options.jit)
+            examine(options.oracle.resolve(), folder, seed, runs, tally)
     except KeyboardInterrupt:
         pass
     for what, count in sorted(tally.items()):
