@@ -77,6 +77,7 @@ typedef struct {
   bsm_int drawable;        /* `forward` draws it from its prior, and does not merely guess */
   bsm_int proper;          /* its prior is normalised */
   bsm_int censored;        /* some of its recorded values may be only bounds */
+  bsm_field bounded;       /* in Data: 1 at those; none unless other data alone say which */
   bsm_int matrices;        /* its joint axes hold covariance or correlation matrices */
   bsm_int has_parents;     /* its distribution reads an unknown */
 } bsm_variable;

@@ -161,7 +161,7 @@ static Constant describe_variable(const Plain *plain, Variable **inputs, const S
       number("drawable", slot->free && forward_draws(variable)),
       number("proper", slot->free && is_proper(variable)),
       number("censored", slot->free && is_censored(variable)),
-      number("matrices", has_matrices(variable)),
+      constant_field("bounded", slot->bounded), number("matrices", has_matrices(variable)),
       number("has_parents", slot->free && has_parents(plain->frame, variable)));
 }
 

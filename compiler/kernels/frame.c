@@ -176,6 +176,28 @@ static Type imputed_type(const Model *model, const Variable *variable)
   return variable->type == TYPE_BOOL && binary ? TYPE_BOOL : TYPE_INT;
 }
 
+static bool reads_outcomes(Expr *e)
+{
+  each (variable, expr_variables(e))
+    if ((*variable)->declaration &&
+        ((*variable)->declaration->observed || (*variable)->role == ROLE_NAMED))
+      return true;
+  return false;
+}
+
+/* Whether it has censored rows, which stay the same when outcomes are simulated. */
+static bool has_fixed_censoring(const Variable *variable)
+{
+  bool found = false;
+  each (statement, variable->declaration->statements)
+    each (branch, (*statement)->branches) {
+      if (branch->censored && (branch->guard->varies || reads_outcomes(branch->guard)))
+        return false;
+      found |= branch->censored;
+    }
+  return found;
+}
+
 static Slot slot_new(const Model *model, Variable *variable, int number)
 {
   const Declaration *declaration = variable->declaration;
@@ -204,6 +226,8 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
                              "the line that defines each element, or 0");
   if (slot.imputed)
     variable->may_have_gaps = slot.value->may_have_gaps = slot.defined;
+  if (has_fixed_censoring(variable))
+    slot.bounded = companion(variable, "bounded", STORE_DATA, TYPE_BOOL, "1 where it is censored");
   return slot;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
   Variable *value;   /* in State: the variable itself, or a copy of one that is in Data */
   Variable *free;    /* in State: 1 where an element is to be sampled, and 0 where it is held */
   Variable *defined; /* in Data: not 0 where a statement defines or observes it; NULL if all */
+  Variable *bounded; /* in Data: 1 where it is censored; NULL unless other data alone say where */
   /* Observed data that a density, a `require` or a named value also reads. A missing element is
    * then an unknown; a missing element of other observed data is a prediction. */
   bool imputed;

@@ -445,6 +445,19 @@ static void check_statements(Preparation *preparation)
       gaps_check_type(checks, slot);
 }
 
+static void mark_censored(Checks *checks, const Slot *slot)
+{
+  checks_section(checks, format("Where %s is censored.", slot->variable->name));
+  each (statement, slot->variable->declaration->statements)
+    each (branch, (*statement)->branches) {
+      if (!branch->censored)
+        continue;
+      Step *body = NULL;
+      steps_set(&body, expr_ref(slot->bounded, (*statement)->target->args), expr_number(1));
+      checks_put(checks, scope_with_condition((*statement)->scope, simplify(branch->guard)), body);
+    }
+}
+
 Procedure *prepare_write(Plain *plain)
 {
   const Frame *frame = plain->frame;
@@ -452,6 +465,9 @@ Procedure *prepare_write(Plain *plain)
   Checks *checks = &preparation.checks;
   declarations_check(checks, false);
   check_statements(&preparation);
+  each (slot, frame->slots)
+    if (slot->bounded)
+      mark_censored(checks, slot);
   checks_section(checks, "The bounds of the variables.");
   each (slot, frame->slots) {
     keep_bound(&preparation, slot, false);

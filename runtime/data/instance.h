@@ -118,6 +118,8 @@ size_t bsm_element_name(const char *name, const bsm_shape *shape, bsm_int elemen
 
 /* An observed variable's values as loaded, with NaN at the gaps; NULL for other variables. */
 const double *bsm_recorded(const bsm_instance *instance, bsm_int variable);
+/* The same, but with those that --prior-only leaves out. */
+const double *bsm_given_values(const bsm_instance *instance, bsm_int variable);
 
 /* ---- States ---- */
 

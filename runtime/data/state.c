@@ -35,7 +35,7 @@ static void apply_options(const bsm_instance *instance, State *state, bsm_int va
 }
 
 /* What is left out still gives a start, and so the totals in Multinomial(sum(y), p). */
-static const double *given_values(const bsm_instance *instance, bsm_int variable)
+const double *bsm_given_values(const bsm_instance *instance, bsm_int variable)
 {
   const bsm_model *model = instance->model;
   for (bsm_int i = 0; instance->prior_only && i < model->input_count; i++)
@@ -52,7 +52,7 @@ void bsm_state_fill_observed(const bsm_instance *instance, State *state, bsm_int
   double *mask = bsm_state_mask(instance, state, variable);
   if (!recorded || !values)
     return;
-  memcpy(values, given_values(instance, variable), (size_t)shape->count * sizeof *values);
+  memcpy(values, bsm_given_values(instance, variable), (size_t)shape->count * sizeof *values);
   for (bsm_int e = 0; mask && e < shape->count; e++)
     mask[e] = isnan(recorded[e]) && bsm_element_exists(shape, e);
   apply_options(instance, state, variable);

@@ -12,37 +12,64 @@
 #include <math.h>
 #include <string.h>
 
-enum { BATCH = 32, RANKED_DRAWS = 63, FIRST_PURPOSE = 16 };
-static const double false_alarms = 0.002, refit_ess = 160, most_lost = 0.1;
+enum { BATCH = 32, RANKED_DRAWS = 31, FIRST_PURPOSE = 16 };
+static const double false_alarms = 0.002, refit_ess = 100, most_lost = 0.1;
 
 typedef struct {
   const struct Calibration *calibration;
-  State *world;
+  State *world, *record; /* the second has gaps in its outcomes */
   uint64_t seed;
   bsm_instance *instance;
   double *ranks;
   bool done;
   bsm_error error; /* why not */
+  bsm_rng rng;
 } Refit;
 
 typedef struct Calibration {
   bsm_call *call;
   bsm_worlds worlds;
   bsm_slots slots;
-  bsm_ranks *tests; /* for each slot, and then the log likelihood */
+  double *predicted; /* the variables to draw forward, if there are no others to test; or NULL */
+  bsm_ranks *tests;  /* for each slot, and then the log likelihood */
   bsm_int test_count;
   Refit refits[BATCH];
   bsm_int done, lost;
   const char *first_loss;
 } Calibration;
 
-static void read_tested(void *shared, bsm_int chain, State *state, double *row)
+static void read_tested(const Refit *refit, State *state, double *row)
 {
-  (void)chain;
-  const Refit *refit = shared;
   const bsm_slots *slots = &refit->calibration->slots;
   bsm_slots_get(slots, state, row);
   row[slots->count] = bsm_log_likelihood(refit->instance, state);
+}
+
+static void read_draw(void *shared, bsm_int chain, State *state, double *row)
+{
+  (void)chain;
+  Refit *refit = shared;
+  const bsm_instance *instance = refit->instance;
+  if (refit->calibration->predicted)
+    instance->model->forward(instance->data, state, &refit->rng, refit->calibration->predicted);
+  read_tested(refit, state, row);
+}
+
+/* Where the given data have some gaps, so that imputing is tested too. */
+static void leave_gaps(const bsm_instance *given, State *state)
+{
+  for (bsm_int v = 0; v < given->model->variable_count; v++) {
+    if (given->model->variables[v].role != BSM_OBSERVED)
+      continue;
+    const double *values = bsm_given_values(given, v);
+    const bsm_int count = given->shapes[v].count;
+    bsm_int gaps = 0;
+    for (bsm_int e = 0; e < count; e++)
+      gaps += isnan(values[e]) != 0;
+    for (bsm_int e = 0; gaps < count && e < count; e++)
+      if (isnan(values[e]))
+        bsm_state_values(given, state, v)[e] = NAN;
+  }
 }
 
 /* Among draws spread evenly over the chains, and so further apart than the ESS asks. Ties are
@@ -66,25 +93,24 @@ static void fit(bsm_context *context, void *argument)
   const bsm_instance *prior = calibration->worlds.crew->instance;
   bsm_error *error = bsm_context_error(context);
   refit->instance =
-      bsm_keep_instance(context, bsm_instance_with_outcomes(prior, refit->world, error));
+      bsm_keep_instance(context, bsm_instance_with_outcomes(prior, refit->record, error));
   State *truth = bsm_state_new(refit->instance, error);
   if (!truth)
     bsm_abandon(context);
   bsm_state_copy(refit->instance, truth, refit->world);
-  read_tested(refit, 0, truth, refit->ranks);
+  read_tested(refit, truth, refit->ranks);
 
   bsm_sampler_settings settings = bsm_settings_of(&calibration->call->options.choices);
   settings.seed = refit->seed;
   bsm_trace trace = {context,         bsm_open_sampler(context, refit->instance, &settings),
                      settings.chains, calibration->test_count,
-                     read_tested,     .shared = refit};
+                     read_draw,       .shared = refit};
+  bsm_rng_start(&refit->rng, refit->seed, BSM_SAMPLER_STREAMS);
   bsm_trace_extend(&trace, refit_ess);
   if (trace.doubt || trace.ess < RANKED_DRAWS)
     bsm_fail(context, "%s", trace.doubt ? trace.doubt : "the chains mix too slowly");
-  bsm_rng rng;
-  bsm_rng_start(&rng, refit->seed, BSM_SAMPLER_STREAMS);
   for (bsm_int k = 0; k < calibration->test_count; k++)
-    refit->ranks[k] = rank_of(&trace, k, refit->ranks[k], &rng);
+    refit->ranks[k] = rank_of(&trace, k, refit->ranks[k], &refit->rng);
 }
 
 static void run_refit(void *shared, bsm_int index)
@@ -100,11 +126,13 @@ static void run_refit(void *shared, bsm_int index)
 static void run_batch(Calibration *calibration, bsm_int count)
 {
   bsm_call *call = calibration->call;
+  const bsm_worlds *worlds = &calibration->worlds;
   const bsm_int first = calibration->done + calibration->lost;
   for (bsm_int k = 0; k < count; k++) {
     Refit *refit = &calibration->refits[k];
-    bsm_state_copy(calibration->worlds.crew->instance, refit->world,
-                   bsm_worlds_next(&calibration->worlds));
+    bsm_state_copy(worlds->crew->instance, refit->world, bsm_worlds_next(worlds));
+    bsm_state_copy(worlds->crew->instance, refit->record, refit->world);
+    leave_gaps(worlds->given, refit->record);
     refit->seed = bsm_seed_for(call, FIRST_PURPOSE + first + k);
   }
   bsm_pool_run(call->pool, count, run_refit, calibration);
@@ -121,16 +149,29 @@ static void run_batch(Calibration *calibration, bsm_int count)
              calibration->lost, calibration->first_loss);
 }
 
+static bsm_slots slots_in_role(const bsm_crew *crew, bsm_int role)
+{
+  bsm_int count = 0, *variables = BSM_NEW(crew->context, bsm_int, crew->model->variable_count);
+  for (bsm_int v = 0; v < crew->model->variable_count; v++)
+    if (crew->model->variables[v].role == role)
+      variables[count++] = v;
+  return bsm_slots_of(crew, variables, count);
+}
+
 static void list_tests(Calibration *calibration)
 {
   const bsm_crew *crew = calibration->worlds.crew;
-  bsm_int count = 0, *unknowns = BSM_NEW(crew->context, bsm_int, crew->sampled_count);
-  for (bsm_int k = 0; k < crew->sampled_count; k++)
-    if (crew->model->variables[crew->sampled[k]].role == BSM_UNKNOWN)
-      unknowns[count++] = crew->sampled[k];
-  const bsm_slots slots = calibration->slots = bsm_slots_of(crew, unknowns, count);
+  calibration->slots = slots_in_role(crew, BSM_UNKNOWN);
+  if (calibration->slots.count == 0) {
+    calibration->slots = slots_in_role(crew, BSM_PREDICTION);
+    calibration->predicted = bsm_crew_doubles(crew, crew->model->variable_count);
+    for (bsm_int v = 0; v < crew->model->variable_count; v++)
+      calibration->predicted[v] =
+          crew->model->variables[v].role == BSM_PREDICTION || crew->model->variables[v].stored;
+  }
+  const bsm_slots slots = calibration->slots;
   if (slots.count == 0)
-    bsm_fail(crew->context, "%s: no unknown is fitted to data, so there is nothing to calibrate",
+    bsm_fail(crew->context, "%s: the model has no unknowns, so there is nothing to calibrate",
              crew->model->file);
   calibration->test_count = slots.count + 1;
   calibration->tests = BSM_NEW(crew->context, bsm_ranks, calibration->test_count);
@@ -142,27 +183,31 @@ static void list_tests(Calibration *calibration)
   calibration->tests[slots.count].name = "log likelihood";
 }
 
+static bool has_outcomes(const bsm_model *model)
+{
+  for (bsm_int v = 0; v < model->variable_count; v++)
+    if (model->variables[v].role == BSM_OBSERVED)
+      return true;
+  return false;
+}
+
 static Calibration *set_out(bsm_call *call)
 {
-  const bsm_model *model = call->model;
-  if (model->has_factor)
+  if (call->model->has_factor && !has_outcomes(call->model))
     bsm_fail(
         call->context,
         "%s: data cannot be simulated from a factor statement, so the model cannot be calibrated",
-        model->file);
-  if (bsm_find_censored(model))
-    bsm_fail(call->context,
-             "%s: the model does not say how rows of '%s' come to be censored, so it cannot be "
-             "calibrated",
-             model->file, bsm_find_censored(model));
+        call->model->file);
   Calibration *calibration = BSM_NEW(call->context, Calibration, 1);
   calibration->call = call;
   calibration->worlds = bsm_worlds_open(call, true);
   list_tests(calibration);
-  const bsm_crew *holders = bsm_crew_for(call, calibration->worlds.crew->instance, BATCH, 0);
+  const bsm_crew *holders =
+      bsm_crew_for(call, calibration->worlds.crew->instance, 2 * (bsm_int)BATCH, 0);
   for (bsm_int k = 0; k < BATCH; k++)
-    calibration->refits[k] = (Refit){calibration, holders->chains[k]->state,
-                                     .ranks = bsm_crew_doubles(holders, calibration->test_count)};
+    calibration->refits[k] =
+        (Refit){calibration, holders->chains[k]->state, holders->chains[BATCH + k]->state,
+                .ranks = bsm_crew_doubles(holders, calibration->test_count)};
   return calibration;
 }
 

@@ -8,6 +8,9 @@
 
 enum { SHORTEST = 24, MOST_DRAWS_FOR_ONE = 400, MOST_NUMBERS = 1 << 26, MOST_CHECKED = 256 };
 static const double agreeing_rhat = 1.05, split_rhat = 1.2;
+/* An ensemble's many walkers give a large ESS while each is short, and then R-hat is mostly noise.
+ */
+static const double many_chains = 32, rhat_of_many = 1.15;
 
 bsm_mixing bsm_mixing_of_any(bsm_chains chains, double *values)
 {
@@ -101,6 +104,7 @@ void bsm_trace_extend(bsm_trace *trace, double ess)
   const double chains = (double)trace->chains;
   const double longest = fmax(SHORTEST, fmin(fmax(MOST_DRAWS_FOR_ONE * ess / chains, 1000),
                                              MOST_NUMBERS / chains / (double)(trace->width + 1)));
+  const double rhat = chains < many_chains ? agreeing_rhat : rhat_of_many;
   if (trace->length == 0)
     warm_up(trace);
   for (;;) {
@@ -108,7 +112,7 @@ void bsm_trace_extend(bsm_trace *trace, double ess)
         fmax(fmax(SHORTEST, (double)trace->length), fmin(next_length(trace, ess), longest));
     draw_until(trace, 2 * (bsm_int)ceil(length / 2));
     diagnose(trace);
-    const bool last = (trace->ess >= ess && trace->rhat < agreeing_rhat) || length >= longest;
+    const bool last = (trace->ess >= ess && trace->rhat < rhat) || length >= longest;
     bsm_error message;
     message.text[0] = '\0';
     const bsm_verdict verdict = bsm_sampler_review(

@@ -61,14 +61,46 @@ static bsm_sampler *warm_sampler(bsm_call *call, bsm_instance *instance, const b
   return trace.sampler;
 }
 
+/* A censored row or a factor is evidence that cannot be simulated, so it joins the prior. The other
+ * outcomes are missing. */
+static bsm_instance *hold_evidence(bsm_call *call, const bsm_instance *prior)
+{
+  State *state = bsm_crew_for(call, prior, 1, 0)->chains[0]->state;
+  for (bsm_int v = 0; v < call->model->variable_count; v++) {
+    const bsm_variable *variable = &call->model->variables[v];
+    if (variable->role != BSM_OBSERVED)
+      continue;
+    if (variable->censored && !variable->bounded)
+      bsm_fail(call->context,
+               "%s:%" PRId64 ": '%s' cannot be simulated: which of its rows are censored must "
+               "follow from a column of data, as in `when alive[i]`",
+               call->model->file, variable->line, variable->name);
+    const double *bounded = bsm_field_values(prior->data, variable->bounded, variable->rank);
+    bsm_state_fill_observed(prior, state, v);
+    bsm_int simulated = 0;
+    for (bsm_int e = 0; e < prior->shapes[v].count; e++)
+      if (bsm_element_exists(&prior->shapes[v], e) && !(bounded && bounded[e] != 0)) {
+        bsm_state_values(prior, state, v)[e] = NAN;
+        simulated++;
+      }
+    if (bounded && simulated == 0)
+      bsm_fail(call->context, "%s:%" PRId64 ": '%s' cannot be simulated: every row is censored",
+               call->model->file, variable->line, variable->name);
+  }
+  return bsm_keep_instance(
+      call->context, bsm_instance_with_outcomes(prior, state, bsm_context_error(call->context)));
+}
+
 bsm_worlds bsm_worlds_open(bsm_call *call, bool conditional)
 {
   const bsm_model *model = call->model;
   bsm_sources sources = call->options.sources;
   sources.prior_only = true;
-  bsm_instance *instance = bsm_load_data(call, &sources);
+  bsm_instance *given = bsm_load_data(call, &sources);
+  const bool informed = conditional && (model->has_factor || bsm_find_censored(model));
+  bsm_instance *instance = informed ? hold_evidence(call, given) : given;
   const bsm_crew *crew = bsm_crew_for(call, instance, 1, 0);
-  bsm_worlds worlds = {crew, bsm_prior_of(crew), NULL,
+  bsm_worlds worlds = {given, crew, bsm_prior_of(crew), NULL,
                        bsm_crew_doubles(crew, model->variable_count)};
   for (bsm_int v = 0; v < model->variable_count; v++) {
     const char *obstacle = find_obstacle(crew, v);
@@ -79,7 +111,7 @@ bsm_worlds bsm_worlds_open(bsm_call *call, bool conditional)
                        (model->variables[v].role != BSM_NAMED || model->variables[v].stored);
   }
   double yield;
-  if (bsm_find_undrawable(crew) >= 0 || (conditional && instance->holds) ||
+  if (bsm_find_undrawable(crew) >= 0 || informed || (conditional && instance->holds) ||
       !bsm_prior_is_practical(&worlds.prior, crew->chains[0], &yield))
     worlds.sampler = warm_sampler(call, instance, crew);
   return worlds;

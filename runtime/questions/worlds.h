@@ -7,14 +7,16 @@
 #include "questions/prior.h"
 
 typedef struct {
-  const bsm_crew *crew; /* of one chain, which holds the latest world */
+  const bsm_instance *given; /* its inputs are the data as they were given */
+  const bsm_crew *crew;      /* of one chain, which holds the latest world */
   bsm_prior prior;
   bsm_sampler *sampler; /* for a prior that cannot be drawn forward; or NULL */
   double *wanted;       /* the rest */
 } bsm_worlds;
 
 /* Loads the data with the outcomes left out, and refuses a model that cannot be simulated. If
- * `conditional`, a value that --fix holds bears on its parents too, as it does in sampling. */
+ * `conditional`, censored rows, factors and values that --fix holds bear on the unknowns, as they
+ * do in sampling. */
 bsm_worlds bsm_worlds_open(bsm_call *call, bool conditional);
 State *bsm_worlds_next(const bsm_worlds *worlds);
 
