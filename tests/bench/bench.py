@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Times whole runs on generated data: `bench.py BSMC FOLDER [NAME...]`. FOLDER keeps the data."""
+"""Times whole runs on generated data: `bench.py BSMC FOLDER [--peer] [NAME...]`.
+
+FOLDER keeps the data, and BENCH_MAX_TIME limits each run's seconds. With --peer, it compares the
+effective draws for each processor second with NumPyro's, which PYTHON must have."""
 
 import json
 import os
@@ -16,6 +19,7 @@ import generate
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parent.parent / "models"
 SWEEPS = 2_000_000
+PEER_SECONDS, WANTED_ESS = 75, 1000
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Case:
     keep: str
 
 
-CASES = [
+RACED = [
     Case("mixture_1m", HERE / "mixture.bsm", partial(generate.mixture, rows=1_000_000),
          "mu,sigma,weight"),
     Case("topics", HERE / "topics.bsm",
@@ -43,6 +47,9 @@ CASES = [
          "shape,baseline,effect"),
     Case("missing_10k", EXAMPLES / "missing_covariate.bsm",
          partial(generate.missing_covariate, rows=10_000), "a,b,sigma"),
+]
+CASES = [
+    *RACED,
     Case("multilevel_logistic", HERE / "multilevel_logistic.bsm",
          partial(generate.grouped, groups=500, rows=20_000, binary=True), "mu,b,spread"),
     *(Case(f"logistic_{rows}", HERE / "logistic.bsm",
@@ -107,18 +114,40 @@ def prepare(bsmc: str, folder: Path, case: Case) -> tuple[list[object], float]:
     return [executable, data, "--seed", 1, "--keep", case.keep, "--json"], build.seconds
 
 
+def least_ess(run: Timing) -> float:
+    variables = json.loads(run.output or "{}").get("variables", {})
+    return min((row[kind] or 0 for row in variables.values() for kind in ("ess_bulk", "ess_tail")),
+               default=0)
+
+
 def run_to_convergence(bsmc: str, folder: Path, case: Case) -> None:
     command, compiling = prepare(bsmc, folder, case)
     run = timed(*command, "--max-time", os.environ.get("BENCH_MAX_TIME", 600))
     variables = json.loads(run.output or "{}").get("variables", {})
-    ess = min((row[kind] or 0 for row in variables.values() for kind in ("ess_bulk", "ess_tail")),
-              default=0)
+    ess = least_ess(run)
     misses = [abs(variables[name]["mean"] - value) / variables[name]["sd"]
               for name, value in TRUTHS.get(case.name.split("_")[0], {}).items() if variables]
     miss = f"{max(misses):.1f}" if misses else "-"
     print(f"{case.name:20}{compiling:10.2f}{run.seconds:10.3f}{run.processor_seconds:10.2f}"
           f"{ess:8.0f}{ess / run.seconds:10.1f}{run.megabytes:8.0f}{miss:>10}{run.status:8}",
           flush=True)
+
+
+def race(bsmc: str, folder: Path, case: Case) -> None:
+    """A peer that does not finish is known only to be slower than one that just does."""
+    command, _ = prepare(bsmc, folder, case)
+    run = timed(*command, "--threads", 1)
+    ours = least_ess(run) / run.processor_seconds if run.status == 0 else 0
+    peer = subprocess.run(
+        [os.environ.get("PYTHON", sys.executable), HERE / "peer.py", case.name.split("_")[0],
+         folder / f"{case.name}.json", case.keep,
+         os.environ.get("BENCH_MAX_TIME", str(PEER_SECONDS))],
+        stdout=subprocess.PIPE, text=True, check=True)
+    ess, seconds = map(float, peer.stdout.split())
+    theirs = max(ess, WANTED_ESS) / seconds
+    under, over = ("under ", "over ") if ess < WANTED_ESS else ("", "")
+    print(f"{case.name:20}{run.processor_seconds:10.2f}{ours:10.0f}{seconds:12.2f}{ess:10.0f}"
+          f"{f'{under}{theirs:.0f}':>12}{f'{over}{ours / theirs:.1f}':>12}", flush=True)
 
 
 def time_one_sweep(bsmc: str, folder: Path, case: Case) -> None:
@@ -132,11 +161,18 @@ def time_one_sweep(bsmc: str, folder: Path, case: Case) -> None:
 def main() -> None:
     if len(sys.argv) < 3:
         raise SystemExit(__doc__)
-    bsmc, folder, names = sys.argv[1], Path(sys.argv[2]).resolve(), sys.argv[3:]
+    bsmc, folder = sys.argv[1], Path(sys.argv[2]).resolve()
+    names = [word for word in sys.argv[3:] if word != "--peer"]
     folder.mkdir(parents=True, exist_ok=True)
-    print(f"{'case':20}{'compile s':>10}{'run s':>10}{'CPU s':>10}{'ESS':>8}{'ESS/s':>10}"
-          f"{'MB':>8}{'sds off':>10}{'status':>8}")
-    for cases, measure in ((CASES, run_to_convergence), (SWEPT, time_one_sweep)):
+    if "--peer" in sys.argv:
+        print(f"{'case':20}{'CPU s':>10}{'ESS/s':>10}{'peer CPU s':>12}{'ESS':>10}{'ESS/s':>12}"
+              f"{'ratio':>12}")
+        rounds = [(RACED, race)]
+    else:
+        print(f"{'case':20}{'compile s':>10}{'run s':>10}{'CPU s':>10}{'ESS':>8}{'ESS/s':>10}"
+              f"{'MB':>8}{'sds off':>10}{'status':>8}")
+        rounds = [(CASES, run_to_convergence), (SWEPT, time_one_sweep)]
+    for cases, measure in rounds:
         for case in cases:
             if not names or any(name in case.name for name in names):
                 measure(bsmc, folder, case)
