@@ -6,6 +6,8 @@
 
 /* Each fills its result with NaN if it fails. The Cholesky factor is lower, with zeros above. */
 void bsm_cholesky(double *factor, double rows, const double *matrix);
+/* In place of the lower triangles of several matrices, whose elements take turns. */
+void bsm_cholesky_lanes(void *matrices, double rows, double lanes);
 void bsm_inverse(double *inverse, double rows, const double *matrix);
 /* Adds to `matrix_adjoint`, symmetrically. It may overwrite `factor_adjoint`. */
 void bsm_cholesky_adjoint(double *matrix_adjoint, double rows, const double *factor,

@@ -145,6 +145,7 @@ Run memory_run(Lowering *l, Expr *ref, Index *index); /* the elements as the ind
 Value *memory_field(Lowering *l, Variable *variable);
 bool memory_selects(const Lowering *l, const Expr *ref); /* reading it needs no address */
 Value *memory_read(Lowering *l, Expr *ref);
+Value *memory_start(Lowering *l, Expr *ref); /* an address, though the element may have lanes */
 Value *memory_address(Lowering *l, Expr *ref);
 void memory_write(Lowering *l, Expr *ref, Value *value, CodeKind kind);
 

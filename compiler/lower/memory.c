@@ -165,6 +165,13 @@ static bool is_undeclared(const Lowering *l, const Expr *ref)
          !home_of(l, ref->variable);
 }
 
+Value *memory_start(Lowering *l, Expr *ref)
+{
+  const Access access = access_of(l, ref);
+  l->failed |= !places_uniform(access.offset);
+  return value_address(place_of(&access));
+}
+
 Value *memory_address(Lowering *l, Expr *ref)
 {
   if (ref->variable->storage == STORE_LOCAL && is_undeclared(l, ref))

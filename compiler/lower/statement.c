@@ -1,8 +1,29 @@
 /* From steps to statements. */
+#include <string.h>
+
 #include "lower/lowering.h"
+
+/* The one call that takes a whole batch, with the number of its lanes. It does no harm to those
+ * that are masked off. */
+static void lower_batch_call(Lowering *l, const Step *step)
+{
+  Expr *first = step->args[0]->args[0];
+  const Home *home = home_of(l, first->variable);
+  Value *lanes = home && home->wide ? value_new(VALUE_LANES, IR_INT, NULL) : value_int(1);
+  Value *call = value_call(
+      IR_VOID, step->text,
+      VALUES(memory_start(l, first), lower_argument(l, step->args[1]), value_as(IR_REAL, lanes)));
+  call->has_effect = true;
+  code_add(l, (Code){CODE_CALL, .value = call});
+  known_forget(l, first->variable);
+}
 
 static void lower_call(Lowering *l, const Step *step)
 {
+  if (strcmp(step->text, "bsm_cholesky_lanes") == 0) {
+    lower_batch_call(l, step);
+    return;
+  }
   Value *call = value_call(IR_VOID, step->text, NULL);
   call->has_effect = true;
   each (arg, step->args) {

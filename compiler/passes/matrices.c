@@ -4,6 +4,8 @@
 #include "passes/hoister.h"
 #include "passes/names.h"
 
+enum { LARGEST_IN_LANES = 80 };
+
 static Expr *element1(Expr *vector, Expr *row)
 {
   return expr_make(OP_ELEMENT, EXPRS(vector, row));
@@ -106,30 +108,52 @@ static Step *solve_steps(const Hoister *h, Table x, Expr *array)
                  assignment(cell(x, r, NULL), value));
 }
 
-/* The matrix at (r, c), less what the factor's columns before c account for. */
-static Expr *remainder_at(const Hoister *h, Table factor, Expr *matrix, Expr *r, Expr *c)
+/* The entry at (r, c), less what the factor's columns before c account for. */
+static Expr *remainder_at(const Hoister *h, Table factor, Expr *entry, Expr *r, Expr *c)
 {
   Index *before = block_fresh_index(h, "before", expr_number(1), expr_plus(c, -1));
   Expr *b = expr_index(before);
-  return expr_sub(element2(matrix, r, c),
-                  expr_sum(before, expr_mul(cell(factor, r, b), cell(factor, c, b))));
+  return expr_sub(entry, expr_sum(before, expr_mul(cell(factor, r, b), cell(factor, c, b))));
 }
 
+/* Of the matrix; or if that is NULL, of the lower triangle that the table holds. */
 static Step *cholesky_steps(const Hoister *h, Table factor, Expr *matrix)
 {
   Index *column = block_fresh_index(h, "column", expr_number(1), factor.rows);
   Expr *c = expr_index(column), *zero = expr_number(0);
   Index *row = block_fresh_index(h, "row", expr_plus(c, 1), factor.rows);
   Expr *r = expr_index(row);
+  Expr *diagonal = matrix ? element2(matrix, c, c) : cell(factor, c, c);
+  Expr *entry = matrix ? element2(matrix, r, c) : cell(factor, r, c);
   Step *body = NULL, *below = NULL;
-  Expr *pivot = steps_let(&body, "pivot", remainder_at(h, factor, matrix, c, c));
+  Expr *pivot = steps_let(&body, "pivot", remainder_at(h, factor, diagonal, c, c));
   steps_set(&body, cell(factor, c, c),
             expr_select(expr_less(zero, pivot), expr_power(pivot, 0.5), expr_number(NAN)));
   steps_set(&below, cell(factor, r, c),
-            expr_mul(remainder_at(h, factor, matrix, r, c), expr_power(cell(factor, c, c), -1)));
+            expr_mul(remainder_at(h, factor, entry, r, c), expr_power(cell(factor, c, c), -1)));
   steps_set(&below, cell(factor, c, r), zero);
   steps_loop(&body, row, LOOP_ASCENDING, below);
   return loop_of(column, LOOP_ASCENDING, body);
+}
+
+/* Plain loops suit a small matrix in each lane. Large ones wait on memory unless they are factored
+ * one at a time, in blocks. */
+static Step *batch_cholesky_steps(const Hoister *h, Table factor, Expr *matrix)
+{
+  if (factor.rows->op == OP_NUMBER && factor.rows->number <= LARGEST_IN_LANES)
+    return cholesky_steps(h, factor, matrix);
+  Index *row = block_fresh_index(h, "row", expr_number(1), factor.rows);
+  Index *column = block_fresh_index(h, "column", expr_number(1), expr_index(row));
+  Expr *r = expr_index(row), *c = expr_index(column);
+  Step *steps = loop_of(
+      row, LOOP_ANY_ORDER,
+      loop_of(column, LOOP_ANY_ORDER, assignment(cell(factor, r, c), element2(matrix, r, c))));
+  Step *call = NULL;
+  steps_call(&call, NULL, "bsm_cholesky_lanes",
+             EXPRS(expr_make(OP_ADDRESS, EXPRS(factor.first)), factor.rows));
+  steps_if(&steps, expr_less(expr_number(LARGEST_IN_LANES), factor.rows), call,
+           cholesky_steps(h, factor, NULL));
+  return steps;
 }
 
 static Step *call_steps(const char *symbol, Table result, Expr *matrix)
@@ -146,8 +170,7 @@ static Step *array_steps(const Hoister *h, Table table, Expr *array)
   case OP_ARRAY: return copy_steps(h, table, array);
   case OP_INVERSE: return call_steps("bsm_inverse", table, array->args[0]);
   case OP_CHOLESKY:
-    /* A call would take one point of a batch at a time. */
-    return h->procedure->batch ? cholesky_steps(h, table, array->args[0])
+    return h->procedure->batch ? batch_cholesky_steps(h, table, array->args[0])
                                : call_steps("bsm_cholesky", table, array->args[0]);
   default: return solve_steps(h, table, array);
   }

@@ -12,6 +12,10 @@ test('random', python, args: [files('../random/soak.py'), oracle, '--count=40', 
   suite: 'oracle', timeout: 900)
 
 test('spilled_mask', oracle, args: files('spilled_mask.bsm', 'spilled_mask.json'), suite: 'oracle')
+foreach way : has_jit ? [[], ['-jit4']] : [[]]
+  test('large_matrix' + ''.join(way), oracle,
+    args: files('../bench/smooth.bsm', 'large_matrix.json') + way, suite: 'oracle')
+endforeach
 test('corners', oracle, args: files('corners.bsm'), suite: 'oracle')
 test('shortcuts', oracle, args: files('shortcuts.bsm', 'shortcuts.json'), suite: 'oracle')
 

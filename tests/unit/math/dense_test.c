@@ -85,27 +85,51 @@ START_TEST(cholesky_and_its_solves)
   free(squared);
 }
 
+/* Each lane is a multiple of one matrix, and the second is not positive definite. */
+START_TEST(cholesky_in_lanes)
+{
+  const bsm_int n = sizes[_i], lanes = 1 << _i % 4;
+  bsm_rng rng = stream(_i);
+  double *a = covariance(&rng, n);
+  double *all = normals(&rng, n * n * lanes);
+  for (bsm_int i = 0; i < n * n * lanes; i++)
+    all[i] =
+        i / lanes % n > i / lanes / n ? NAN : a[i / lanes] * (i % lanes == 1 ? -1 : 1 + i % lanes);
+  bsm_cholesky_lanes(all, (double)n, (double)lanes);
+  bsm_cholesky_in_place(n, a);
+  for (bsm_int i = 0; i < n * n * lanes; i++) {
+    const bool failed = i % lanes == 1 && i / lanes % n <= i / lanes / n;
+    EXPECT_WITHIN(all[i], failed ? NAN : a[i / lanes] * sqrt((double)(1 + i % lanes)), 1e-9);
+  }
+  free(a);
+  free(all);
+}
+
 START_TEST(cholesky_adjoint_matches_differences)
 {
-  enum { N = 6, CELLS = N * N };
+  const bsm_int n = _i == 0 ? 6 : 71, cells = n * n;
   bsm_rng rng = stream(0);
-  double *a = covariance(&rng, N);
-  double *weights = normals(&rng, CELLS);
-  double l[CELLS];
-  double seed[CELLS];
-  double adjoint[CELLS] = {0};
-  memcpy(seed, weights, sizeof seed);
-  bsm_cholesky(l, N, a);
-  bsm_cholesky_adjoint(adjoint, N, l, seed);
-  const double at_start = bsm_dot(CELLS, weights, l);
-  for (int i = 0; i < CELLS; i++) {
-    a[i] += 1e-7;
-    bsm_cholesky(l, N, a);
-    a[i] -= 1e-7;
-    EXPECT_WITHIN(adjoint[i], (bsm_dot(CELLS, weights, l) - at_start) / 1e-7, 1e-6);
+  double *a = covariance(&rng, n);
+  double *weights = normals(&rng, cells);
+  double *l = calloc(3 * cells, sizeof *l);
+  double *seed = memcpy(l + cells, weights, cells * sizeof *l);
+  double *adjoint = seed + cells;
+  bsm_cholesky(l, (double)n, a);
+  bsm_cholesky_adjoint(adjoint, (double)n, l, seed);
+  for (bsm_int i = 0; i < cells; i += 1 + n / 7) {
+    const double kept = a[i];
+    double slope = 0;
+    for (int sign = -1; sign <= 1; sign += 2) {
+      a[i] = kept + sign * 1e-5;
+      bsm_cholesky(l, (double)n, a);
+      slope += sign * bsm_dot(cells, weights, l) / 2e-5;
+    }
+    a[i] = kept;
+    EXPECT_WITHIN(adjoint[i], slope, 1e-6);
   }
   free(a);
   free(weights);
+  free(l);
 }
 
 START_TEST(inverse)
@@ -157,7 +181,8 @@ Suite *test_suite(void)
   TCase *tests = tcase_create("dense");
   tcase_add_loop_test(tests, products, 0, COUNT(sizes));
   tcase_add_loop_test(tests, cholesky_and_its_solves, 0, COUNT(sizes));
-  tcase_add_test(tests, cholesky_adjoint_matches_differences);
+  tcase_add_loop_test(tests, cholesky_in_lanes, 0, COUNT(sizes));
+  tcase_add_loop_test(tests, cholesky_adjoint_matches_differences, 0, 2);
   tcase_add_loop_test(tests, inverse, 0, COUNT(sizes));
   tcase_add_loop_test(tests, eigen, 0, 3 * COUNT(sizes));
   return suite_of("dense", tests);

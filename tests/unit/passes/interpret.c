@@ -72,6 +72,8 @@ static void run_call(Machine *m, const Step *step)
     return;
   if (strcmp(step->text, "bsm_cholesky") == 0)
     bsm_cholesky(at[0], rows, at[2]);
+  else if (strcmp(step->text, "bsm_cholesky_lanes") == 0)
+    bsm_cholesky_lanes(at[0], rows, 1);
   else if (strcmp(step->text, "bsm_inverse") == 0)
     bsm_inverse(at[0], rows, at[2]);
   else if (strcmp(step->text, "bsm_cholesky_adjoint") == 0)
