@@ -37,7 +37,8 @@ static Tally tally_new(Opened *run, const Asked *asked)
   const bsm_results *saved = &run->saved->results;
   const bsm_int count = asked->shape.count, fitting = BLOCK_VALUES / run->draws + 1;
   const bsm_int most = count < fitting ? count : fitting;
-  bsm_block *block = NEW(bsm_block, 0, saved->length, NULL, BSM_NEW(context, double *, most));
+  bsm_block *block =
+      NEW(bsm_block, .length = saved->length, .values = BSM_NEW(context, double *, most));
   Tally tally = {
       run,
       {"value", .type = asked->query->value->whole ? BSM_INT : BSM_REAL, asked->shape,

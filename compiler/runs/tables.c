@@ -10,7 +10,7 @@ enum { GROUP = 8 };
 
 double *table_room(Opened *run, int64_t count)
 {
-  return bsm_storage_draws(run->context, &run->storage, NULL, (size_t)(count + 1) * sizeof(double));
+  return bsm_storage_table(run->context, &run->storage, (size_t)(count + 1) * sizeof(double));
 }
 
 Table *table_new(Opened *run, const Variable *variable, int64_t count)

@@ -99,3 +99,21 @@ bool bsm_mapping_intact(const bsm_mapping *mapping)
           now.st_mtim.tv_sec == mapping->status.st_mtim.tv_sec &&
           now.st_mtim.tv_nsec == mapping->status.st_mtim.tv_nsec);
 }
+
+/* The system caches a longer write in larger pages, which a virtual machine can be slow to get.
+ * Writes end on multiples of the longest, so that each fills whole pages. */
+bool bsm_append_bytes(int file, size_t *offset, const void *start, size_t size)
+{
+  enum { LONGEST_WRITE = 32 << 10 };
+  const char *bytes = start;
+  while (size > 0) {
+    const size_t most = LONGEST_WRITE - *offset % LONGEST_WRITE;
+    const ssize_t written = write(file, bytes, size < most ? size : most);
+    if (written < 0)
+      return false;
+    bytes += written;
+    size -= written;
+    *offset += written;
+  }
+  return true;
+}

@@ -1,4 +1,4 @@
-/* Reading a whole file. */
+/* Reading a whole file, and writing a long one. */
 #ifndef BSM_FILE_H
 #define BSM_FILE_H
 
@@ -19,5 +19,8 @@ bsm_span bsm_map_file(bsm_context *context, const char *path, const bsm_mapping 
 void bsm_mapping_passed(const bsm_mapping *mapping, bsm_span part);
 /* False if the file has been written to, so that its bytes must not be read any more. */
 bool bsm_mapping_intact(const bsm_mapping *mapping);
+
+/* Writes at the end of a file, whose size `offset` keeps. False leaves errno set. */
+bool bsm_append_bytes(int file, size_t *offset, const void *start, size_t size);
 
 #endif

@@ -7,7 +7,7 @@ runtime_sources += files(
   'results.c',
   'save.c',
   'saved.c',
-  'sort.c',
+  'shelf.c', 'sort.c',
   'storage.c',
   'summary.c',
   'survey.c',

@@ -2,18 +2,17 @@
 #include "results/npy.h"
 
 #include "base/context.h"
+#include "base/file.h"
+#include "results/shelf.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "saved draws are little-endian");
 _Static_assert(sizeof(bsm_step) == 16, "a step is saved as it lies in memory");
 
 enum { MAGIC_SIZE = 8, PREFIX_SIZE = 10, ALIGNMENT = 64, HEADER_ROOM = 512, LONGEST_NAME = 200 };
-
-/* The system caches a longer write in larger pages, which can be slow to get; see storage.c. */
-enum { LONGEST_WRITE = 32 << 10 };
 
 static const char magic[MAGIC_SIZE] = "\x93NUMPY\x01\x00";
 
@@ -62,34 +61,38 @@ static size_t make_header(const bsm_results *results, bsm_int series, char *head
   return size;
 }
 
-/* Writes end on multiples of the longest, so that each fills whole pages. */
-static bool write_bytes(int file, size_t *offset, const char *bytes, size_t size)
+static bool write_shelved(int file, size_t *offset, bsm_shelved draws)
 {
-  while (size > 0) {
-    const size_t most = LONGEST_WRITE - *offset % LONGEST_WRITE;
-    const ssize_t written = write(file, bytes, size < most ? size : most);
-    if (written < 0)
-      return false;
-    bytes += written;
-    size -= written;
-    *offset += written;
+  const bsm_int width = draws.results->series[draws.series].width, length = draws.block->length;
+  const size_t size = (size_t)(width * length) * sizeof(double);
+  double *columns = malloc(2 * size + 1);
+  bool written = columns && bsm_shelf_read(draws, 0, width, columns, length);
+  if (written) {
+    double *rows = columns + width * length;
+    bsm_transpose(columns, width, length, length, rows, width);
+    written = bsm_append_bytes(file, offset, rows, size);
   }
-  return true;
+  free(columns);
+  return written;
 }
 
 bool bsm_npy_write(int file, const bsm_results *results, bsm_int series)
 {
   char header[HEADER_ROOM];
   size_t offset = 0;
-  bool written = write_bytes(file, &offset, header, make_header(results, series, header));
+  bool written = bsm_append_bytes(file, &offset, header, make_header(results, series, header));
   const size_t row = row_size(results, series);
   for (bsm_int chain = 0; chain < results->chains; chain++)
     for (bsm_int b = 0; written && b < results->block_count; b++) {
       const bsm_block *block = &results->blocks[b];
+      if (series != BSM_STEPS && !block->values) {
+        written = write_shelved(file, &offset, (bsm_shelved){results, block, series, chain});
+        continue;
+      }
       const char *values =
           series == BSM_STEPS ? (char *)block->steps : (char *)block->values[series];
-      written = write_bytes(file, &offset, values + chain * block->length * row,
-                            bsm_block_filled(results, block) * row);
+      written = bsm_append_bytes(file, &offset, values + chain * block->length * row,
+                                 bsm_block_filled(results, block) * row);
     }
   return written;
 }

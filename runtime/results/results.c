@@ -2,11 +2,20 @@
 #include "results/results.h"
 
 #include "base/context.h"
+#include "results/shelf.h"
 #include "results/storage.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 64 << 20, FETCH_AHEAD = 16 };
+/* In bytes of draws. */
+enum {
+  FRUGAL_MEMORY = 4 << 20,
+
+  SMALL_BLOCK = 512 << 10,
+  LARGE_BLOCK = 64 << 20
+};
+enum { FEWEST_SHELVED = 48, LINE = 8 };
 
 const char *bsm_column_name(bsm_context *context, const bsm_series *series, bsm_int column)
 {
@@ -30,10 +39,18 @@ bsm_int bsm_find_series(const bsm_results *results, const char *name)
 
 static bsm_int bytes_in_a_draw(const bsm_results *results)
 {
-  size_t bytes = sizeof(bsm_step);
+  bsm_int width = 0;
   for (bsm_int s = 0; s < results->series_count; s++)
-    bytes += results->series[s].kept ? results->series[s].width * sizeof(double) : 0;
-  return results->chains * (bsm_int)bytes;
+    width += results->series[s].kept ? results->series[s].width : 0;
+  return results->chains * width * (bsm_int)sizeof(double);
+}
+
+/* Reading the shelf takes a call for each block, so those are not too short. */
+static bsm_int longest_for_shelf(bsm_int draw_bytes)
+{
+  const bsm_int wanted = SMALL_BLOCK / draw_bytes + FEWEST_SHELVED,
+                most = LARGE_BLOCK / draw_bytes + 1;
+  return wanted < most ? wanted : most;
 }
 
 const bsm_block *bsm_results_extend(bsm_context *context, bsm_results *results, bsm_int goal)
@@ -44,15 +61,19 @@ const bsm_block *bsm_results_extend(bsm_context *context, bsm_results *results, 
       return last;
   }
   const bsm_int draw_bytes = bytes_in_a_draw(results);
-  const bsm_int most = BLOCK_BYTES / draw_bytes + 1;
   bsm_block block = {.first = results->length, .length = goal - results->length};
-  block.length = block.length < most ? block.length : most;
+  double *next;
+  if (results->shelf ||
+      goal * draw_bytes > (results->frugal ? FRUGAL_MEMORY : BSM_MOST_IN_MEMORY)) {
+    const bsm_int longest = longest_for_shelf(draw_bytes);
+    block.length = block.length < longest ? block.length : longest;
+    next = bsm_shelf_room(context, results, longest);
+  } else {
+    next = bsm_storage_memory(context, &results->storage, block.length * draw_bytes);
+  }
   const bsm_int rows = results->chains * block.length;
-
-  block.steps = bsm_storage_draws(context, &results->storage, results->spill_folder,
-                                  block.length * draw_bytes);
+  block.steps = bsm_storage_memory(context, &results->storage, rows * sizeof(bsm_step));
   block.values = BSM_NEW(context, double *, results->series_count);
-  double *next = (double *)(block.steps + rows);
   for (bsm_int s = 0; s < results->series_count; s++)
     if (results->series[s].kept) {
       block.values[s] = next;
@@ -64,38 +85,41 @@ const bsm_block *bsm_results_extend(bsm_context *context, bsm_results *results, 
 
 void bsm_results_clear(bsm_results *results)
 {
+  bsm_shelf_clear(results->shelf);
   bsm_storage_clear(results->storage);
+  results->shelf = NULL;
   results->blocks = NULL;
   results->block_count = results->length = 0;
 }
 
-static void transpose(const double *rows, bsm_int row_count, bsm_int width, bsm_int count,
-                      double *out, bsm_int stride)
+void bsm_transpose(const double *rows, bsm_int row_count, bsm_int width, bsm_int count, double *out,
+                   bsm_int stride)
 {
-  if (count == 1) {
+  bsm_int first = 0;
+  for (; first + LINE <= count; first += LINE)
     for (bsm_int row = 0; row < row_count; row++)
-      out[row] = rows[row * width];
-    return;
-  }
-  for (bsm_int row = 0; row < row_count; row++, rows += width) {
-    if (row + FETCH_AHEAD < row_count) {
-      __builtin_prefetch(rows + FETCH_AHEAD * width);
-      __builtin_prefetch(rows + FETCH_AHEAD * width + count - 1);
-    }
-    for (bsm_int k = 0; k < count; k++)
-      out[k * stride + row] = rows[k];
-  }
+#pragma GCC unroll 8
+      for (bsm_int k = 0; k < LINE; k++)
+        out[(first + k) * stride + row] = rows[row * width + first + k];
+  for (; first < count; first++)
+    for (bsm_int row = 0; row < row_count; row++)
+      out[first * stride + row] = rows[row * width + first];
 }
 
 void bsm_results_gather(const bsm_results *results, bsm_int series, bsm_int column, bsm_int count,
                         double *out, bsm_int stride)
 {
   const bsm_int width = results->series[series].width;
-  for (bsm_int b = 0; b < results->block_count; b++) {
-    const bsm_block *block = &results->blocks[b];
-    for (bsm_int chain = 0; chain < results->chains; chain++)
-      transpose(block->values[series] + chain * block->length * width + column,
-                bsm_block_filled(results, block), width, count,
-                out + chain * results->length + block->first, stride);
-  }
+  for (const bsm_block *block = results->blocks; block < results->blocks + results->block_count;
+       block++)
+    for (bsm_int chain = 0; chain < results->chains; chain++) {
+      double *part = out + chain * results->length + block->first;
+      if (block->values)
+        bsm_transpose(block->values[series] + chain * block->length * width + column,
+                      bsm_block_filled(results, block), width, count, part, stride);
+      else if (!bsm_shelf_read((bsm_shelved){results, block, series, chain}, column, count, part,
+                               stride))
+        for (bsm_int k = 0; k < count; k++)
+          part[k * stride] = NAN; /* no figure is then given */
+    }
 }

@@ -3,6 +3,7 @@
 #ifndef BSM_RESULTS_H
 #define BSM_RESULTS_H
 
+#include "base/pool.h"
 #include "data/instance.h"
 #include "results/summary.h"
 
@@ -45,8 +46,12 @@ typedef struct {
 typedef struct {
   bsm_int first, length;
   bsm_step *steps;
-  double **values; /* of each series; NULL if it is not kept */
+  double *
+      *values; /* NULL once it is on the shelf; else of each series, or NULL if that is not kept */
+  bsm_int shelved_before; /* draws in each chain */
 } bsm_block;
+
+typedef struct bsm_shelf bsm_shelf;
 
 /* Start with the chains and the series, and the rest zero. */
 typedef struct {
@@ -57,7 +62,10 @@ typedef struct {
   bsm_block *blocks;
   bsm_int block_count;
   const char *spill_folder; /* for draws that outgrow memory; NULL for the system's */
+  bool frugal; /* few draws are held in memory, since the folder is known to take them */
+  bsm_pool *pool;
   struct bsm_storage *storage;
+  bsm_shelf *shelf;
   bool coupled; /* the chains are the walkers of one ensemble, and so not independent */
 } bsm_results;
 
@@ -75,6 +83,10 @@ static inline bsm_int bsm_block_filled(const bsm_results *results, const bsm_blo
   const bsm_int left = results->length - block->first;
   return left < block->length ? left : block->length;
 }
+
+/* Writes the first `count` columns of some rows as rows, `stride` apart. */
+void bsm_transpose(const double *rows, bsm_int row_count, bsm_int width, bsm_int count, double *out,
+                   bsm_int stride);
 
 /* Copies out the draws of `count` neighbouring columns, `stride` apart, each chain after chain. */
 void bsm_results_gather(const bsm_results *results, bsm_int series, bsm_int column, bsm_int count,

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LINE = 64, STRETCH = 2 << 20, MOST_IN_MEMORY = 256 << 20 };
+enum { LINE = 64, STRETCH = 2 << 20 };
 
 typedef struct {
   char *start;
@@ -69,8 +69,9 @@ static char *map(bsm_context *context, bsm_storage *store, size_t size, int file
   return start;
 }
 
-static char *take_memory(bsm_context *context, bsm_storage *store, size_t size)
+void *bsm_storage_memory(bsm_context *context, bsm_storage **handle, size_t size)
 {
+  bsm_storage *store = opened(context, handle);
   size = round_up(size, LINE);
   if (size > store->unused.size) {
     const size_t whole = round_up(size, STRETCH);
@@ -81,33 +82,47 @@ static char *take_memory(bsm_context *context, bsm_storage *store, size_t size)
   return start;
 }
 
-/* The disk's room is claimed first, since a mapped page that finds none would end the process. */
-static char *take_file(bsm_context *context, bsm_storage *store, const char *folder, size_t size)
+static const char *or_temporary(const char *folder)
 {
-  if (!folder)
-    folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
-  if (store->file < 0) {
-    char *path = bsm_format(context, "%s/.bsm-draws-XXXXXX", folder);
-    store->file = mkostemp(path, O_CLOEXEC);
-    if (store->file >= 0)
-      unlink(path);
-  }
+  return folder ? folder : getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+}
+
+void bsm_storage_fail(bsm_context *context, const char *folder, int fault)
+{
+  bsm_fail(context, "%s: cannot hold the draws there: %s", or_temporary(folder), strerror(fault));
+}
+
+int bsm_storage_file(bsm_context *context, const char *folder)
+{
+  char *path = bsm_format(context, "%s/.bsm-draws-XXXXXX", or_temporary(folder));
+  const int file = mkostemp(path, O_CLOEXEC);
+  if (file < 0)
+    bsm_storage_fail(context, folder, errno);
+  unlink(path);
+  return file;
+}
+
+/* The disk's room is claimed first, since a mapped page that finds none would end the process. */
+static char *take_file(bsm_context *context, bsm_storage *store, size_t size)
+{
+  if (store->file < 0)
+    store->file = bsm_storage_file(context, NULL);
   size = round_up(size, STRETCH);
   const off_t offset = store->file_size;
-  const int fault = store->file < 0 ? errno : posix_fallocate(store->file, offset, (off_t)size);
+  const int fault = posix_fallocate(store->file, offset, (off_t)size);
   if (fault)
-    bsm_fail(context, "%s: cannot hold the draws there: %s", folder, strerror(fault));
+    bsm_storage_fail(context, NULL, fault);
   store->file_size += (off_t)size;
   return map(context, store, size, store->file, offset);
 }
 
-void *bsm_storage_draws(bsm_context *context, bsm_storage **store, const char *folder, size_t size)
+void *bsm_storage_table(bsm_context *context, bsm_storage **store, size_t size)
 {
   bsm_storage *s = opened(context, store);
-  if (s->in_memory + size > MOST_IN_MEMORY)
-    return take_file(context, s, folder, size);
+  if (s->in_memory + size > BSM_MOST_IN_MEMORY)
+    return take_file(context, s, size);
   s->in_memory += size;
-  return take_memory(context, s, size);
+  return bsm_storage_memory(context, store, size);
 }
 
 void *bsm_storage_scratch(bsm_context *context, bsm_storage **store, size_t size)
@@ -116,7 +131,7 @@ void *bsm_storage_scratch(bsm_context *context, bsm_storage **store, size_t size
   if (size > s->scratch.size) {
     bsm_release(s->scratch.start, s->scratch.size);
     size *= 2; /* the next check has more draws, and pages cost nothing until they are touched */
-    s->scratch = (Mapping){take_memory(context, s, size), size};
+    s->scratch = (Mapping){bsm_storage_memory(context, store, size), size};
   }
   return s->scratch.start;
 }

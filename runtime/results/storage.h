@@ -7,12 +7,18 @@
 
 typedef struct bsm_storage bsm_storage;
 
-/* Past a limit, the room is in a nameless file in `folder`, or in the system's temporary folder if
- * that is NULL. So the disk bounds a long run, and memory does not. */
-void *bsm_storage_draws(bsm_context *context, bsm_storage **store, const char *folder, size_t size);
+enum { BSM_MOST_IN_MEMORY = 256 << 20 };
+
+void *bsm_storage_memory(bsm_context *context, bsm_storage **handle, size_t size);
+/* Past that many bytes, the room is a mapping of a temporary file. */
+void *bsm_storage_table(bsm_context *context, bsm_storage **store, size_t size);
 /* It lasts until the next call. */
 void *bsm_storage_scratch(bsm_context *context, bsm_storage **store, size_t size);
 /* Gives back all the room. NULL is allowed. */
 void bsm_storage_clear(bsm_storage *store);
+
+/* A nameless file in `folder`, or in the system's temporary folder if that is NULL. */
+int bsm_storage_file(bsm_context *context, const char *folder);
+_Noreturn void bsm_storage_fail(bsm_context *context, const char *folder, int fault);
 
 #endif

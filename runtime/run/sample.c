@@ -68,6 +68,8 @@ static void set_out(bsm_run *run, const bsm_saved *saved)
   run->columns = bsm_kept_columns(run->context, &run->results);
   if (run->output && leads(run))
     run->results.spill_folder = bsm_save_check(run->context, run->output, &run->results);
+  run->results.frugal = run->output && !call->cluster;
+  run->results.pool = call->pool;
   run->recorder = bsm_recorder_new(run->context, run->instance, &run->results, choices->seed,
                                    BSM_SAMPLER_STREAMS);
 }

@@ -1,12 +1,15 @@
 /* Storing draws, saving a run, reading it back, and every way in which those may fail. */
 #include "../suite.h"
 #include "base/context.h"
+#include "base/file.h"
 #include "bsm_plan.h"
+#include "results/npy.h"
 #include "results/save.h"
 #include "results/saved.h"
 #include "results/survey.h"
 #include "results/table.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <math.h>
 #include <signal.h>
@@ -359,28 +362,45 @@ static void a_wrong_record_is_refused(bsm_context *context)
   }
 }
 
-/* Pages that are never touched cost nothing, so this is quick. */
-static void many_draws_go_to_the_disk(bsm_context *context)
+/* Each value tells its place. Five chains share four files, and the first block stays in memory. */
+static void shelved_draws_come_back(bsm_context *context)
 {
-  bsm_series series = {"wide", .width = 1 << 20, .kept = true};
+  enum { MANY_CHAINS = 5, WIDE = 333, DRAWS = 700, TILE = 11 };
+  bsm_series series[] = {
+      {"one", .width = 1, .kept = true},
+      {"unkept", .width = 7},
+      {"wide", .width = WIDE, .kept = true, .shape = {1, WIDE, {{.extent = WIDE}}}}};
   bsm_results *results = BSM_NEW(context, bsm_results, 1);
-  *results = (bsm_results){1, &series, 1, .spill_folder = "."};
-  enum { DRAWS = 40 };
+  *results = (bsm_results){MANY_CHAINS, series, 3, .spill_folder = ".", .frugal = true};
   while (results->length < DRAWS) {
-    const bsm_block *block = bsm_results_extend(context, results, DRAWS);
-    for (bsm_int draw = 0; draw < block->length && block->first >= 24; draw++)
-      block->values[0][draw * series.width + 5] = (double)results->length + (double)draw;
+    const bsm_block *block = bsm_results_extend(context, results, results->length ? DRAWS : 20);
+    for (bsm_int row = 0; row < MANY_CHAINS * block->length; row++) {
+      const bsm_int draw = row / block->length * DRAWS + block->first + row % block->length;
+      block->values[0][row] = (double)-draw;
+      for (bsm_int k = 0; k < WIDE; k++)
+        block->values[2][row * WIDE + k] = (double)(draw * WIDE + k);
+    }
     results->length += block->length;
   }
-  double column[DRAWS];
-  bsm_results_gather(results, 0, 5, 1, column, DRAWS);
-  ck_assert(column[24] == 24 && column[DRAWS - 1] == DRAWS - 1);
-  FILE *maps = fopen("/proc/self/maps", "r");
-  bool on_disk = false;
-  for (char line[512]; fgets(line, sizeof line, maps);)
-    on_disk |= strstr(line, ".bsm-draws-") != NULL;
-  fclose(maps);
-  ck_assert(on_disk);
+  ck_assert(results->blocks[0].values && !results->blocks[1].values && !results->blocks[2].values);
+
+  const bsm_int count = (bsm_int)MANY_CHAINS * DRAWS;
+  double *columns = bsm_allocate(context, (double)((TILE + 1) * count));
+  bsm_results_gather(results, 2, 5, TILE, columns, count);
+  bsm_results_gather(results, 0, 0, 1, columns + TILE * count, 0);
+  bsm_int wrong = 0;
+  for (bsm_int draw = 0; draw < count; draw++) {
+    wrong += columns[TILE * count + draw] != (double)-draw;
+    for (bsm_int k = 0; k < TILE; k++)
+      wrong += columns[k * count + draw] != (double)(draw * WIDE + 5 + k);
+  }
+  const int file = creat("wide.npy", 0600);
+  ck_assert(bsm_npy_write(file, results, 2) && close(file) == 0);
+  const double *saved = bsm_npy_values(bsm_read_file(context, "wide.npy"), results, 2);
+  ck_assert_ptr_nonnull(saved);
+  for (bsm_int k = 0; k < count * WIDE; k++)
+    wrong += saved[k] != (double)k;
+  ck_assert_int_eq(wrong, 0);
 }
 
 static Test *const all_tests[] = {
@@ -394,7 +414,7 @@ static Test *const all_tests[] = {
     a_name_cannot_leave_the_folder,
     links_and_short_files_are_refused,
     a_wrong_record_is_refused,
-    many_draws_go_to_the_disk,
+    shelved_draws_come_back,
 };
 
 START_TEST(saving)
