@@ -143,8 +143,14 @@ static Expr *truncated_draw(Step **steps, Forward *forward, const Branch *branch
   return value;
 }
 
+/* A guess is a start for the sampler, and must not pass for a prediction. */
 static void guess(Step **steps, const Forward *forward, Expr *element, Expr *lo, Expr *hi)
 {
+  const Slot *slot = frame_slot(forward->frame, element->variable);
+  if (slot->variable->declaration->observed && !slot->imputed) {
+    steps_set(steps, element, expr_number(NAN));
+    return;
+  }
   steps_call(steps, element, "bsm_guess_between",
              EXPRS(rng_of(forward), lo ? current(forward, lo) : expr_number(-INFINITY),
                    hi ? current(forward, hi) : expr_number(INFINITY), expr_number(element->whole)));

@@ -5,6 +5,7 @@
 
 #include "algebra/range.h"
 #include "algebra/substitute.h"
+#include "model/branch.h"
 #include "model/region.h"
 
 typedef struct {
@@ -56,15 +57,14 @@ static bool reads_values(const Statement *statement, const Variable *variable)
   return search.found;
 }
 
-/* A gap that is known to lie in a range is evidence, and so no prediction. A range that is written
- * in terms of the recorded value has no gaps. */
-static bool may_censor_gaps(const Variable *variable)
+/* A gap that is known to lie in a range is evidence, and so no prediction; but a range that is
+ * written in terms of the missing value says nothing. Nor can a gap be predicted without a draw. */
+static bool needs_sampling(const Statement *statement, const Branch *branch)
 {
-  each (statement, variable->declaration->statements)
-    each (branch, (*statement)->branches)
-      if (branch->censored && !expr_mentions(branch->log_density, variable))
-        return true;
-  return false;
+  Expr *mass = branch->log_density;
+  if (branch->censored)
+    return expr_replace(mass, statement->target, expr_number(NAN)) == mass;
+  return branch->normalised && !branch_can_draw(statement, branch);
 }
 
 static bool is_imputed(const Model *model, const Variable *variable)
@@ -75,7 +75,11 @@ static bool is_imputed(const Model *model, const Variable *variable)
   each (statement, model->statements)
     if (reads_values(*statement, variable))
       return true;
-  return may_censor_gaps(variable);
+  each (statement, variable->declaration->statements)
+    each (branch, (*statement)->branches)
+      if (needs_sampling(*statement, branch))
+        return true;
+  return false;
 }
 
 static Variable *companion(const Variable *variable, const char *suffix, Storage storage, Type type,
