@@ -294,7 +294,7 @@ Frame *frame_new(const Model *model)
   Frame *frame = NEW(Frame, .model = model);
   start_program(frame);
   frame->use_factors = variable_new("use_factors", STORE_STATE, TYPE_BOOL, NULL);
-  frame->use_factors->comment = "0 leaves out `factor` statements";
+  frame->use_factors->comment = "0 leaves out `factor` statements and censoring";
   each (variable, model->variables) {
     /* Until `prepare` is given a check that rules them out. */
     (*variable)->may_have_gaps = (*variable)->role == ROLE_INPUT && (*variable)->type != TYPE_SIZE;

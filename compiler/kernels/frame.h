@@ -30,7 +30,7 @@ typedef struct {
   const Model *model;
   Program *program;
   Slot *slots; /* unknowns, named values and observed data, in the model's order */
-  /* In State: 1, or 0 to leave out `factor` statements, as --prior-only does. */
+  /* In State: 1, or 0 to leave out `factor` statements and censoring, as --prior-only does. */
   Variable *use_factors;
   Normaliser *normalisers;
 } Frame;

@@ -67,8 +67,11 @@ typedef struct {
   Expr *lower, *upper; /* the support cut by the truncation, ends included; may be infinite */
   bool truncated;
   bool censored;
-  Expr *gap_density; /* if it is: the log density of a missing value that must be imputed */
-  bool normalised;   /* false for Flat, and for a Density taken as written */
+  /* If it is, a missing value that must be imputed has this log density, this support before it is
+   * censored, and this many of the first conditions. */
+  Expr *gap_density, *gap_lower, *gap_upper;
+  int gap_conditions;
+  bool normalised; /* false for Flat, and for a Density taken as written */
   /* A Density to be normalised numerically: exp(log_density) integrates to a constant of the data.
    */
   bool needs_constant;

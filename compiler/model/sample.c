@@ -381,6 +381,9 @@ static void add_branch(const Sample *s, const Alternative *alternative, bool cen
     branch.log_density = law_scalar(r, law, "log_density", law->value);
     normalise(s, alternative, range, &branch);
     branch.gap_density = branch.log_density;
+    branch.gap_lower = branch.lower;
+    branch.gap_upper = branch.upper;
+    branch.gap_conditions = (int)arrlen(branch.conditions);
   }
   branch = (censored ? censored_branch : observed_branch)(s, alternative, branch, range);
   normalise(s, alternative, range, &branch);

@@ -85,7 +85,7 @@ static Expr *support_end(const Transform *t, bool upper)
 {
   Expr *none = expr_number(upper ? INFINITY : -INFINITY), *end = NULL;
   each (branch, t->statement->branches) {
-    Expr *own = upper ? branch->upper : branch->lower;
+    Expr *own = joint_support_end(t->joint, branch, upper);
     end = end ? expr_select(branch->guard, own ? own : none, end) : own ? own : none;
   }
   end = joint_reading(t->joint, end);

@@ -209,6 +209,14 @@ static void add_density(Joint *joint, Factor factor, const Branch *branch)
                   (Factor){factor.scope, *part, true, .statement = factor.statement});
 }
 
+Expr *joint_support_end(const Joint *joint, const Branch *branch, bool upper)
+{
+  Expr *end = upper ? branch->upper : branch->lower;
+  return branch->censored ? expr_select(expr_ref(joint->frame->use_factors, NULL), end,
+                                        upper ? branch->gap_upper : branch->gap_lower)
+                          : end;
+}
+
 /* A censored value that is missing, and that the model reads, is an unknown within its range. The
  * result is the scope of the other censored rows. */
 static Scope add_censored_gaps(Joint *joint, const Statement *statement, Scope scope,
@@ -216,7 +224,8 @@ static Scope add_censored_gaps(Joint *joint, const Statement *statement, Scope s
 {
   Expr *x = statement->target;
   Expr *gap = joint_reading(joint, expr_call1(FN_IS_NAN, expr_make(OP_RECORDED, EXPRS(x))));
-  Expr *within = expr_and(expr_less_equal(branch->lower, x), expr_less_equal(x, branch->upper));
+  Expr *within = expr_and(expr_less_equal(joint_support_end(joint, branch, false), x),
+                          expr_less_equal(x, joint_support_end(joint, branch, true)));
   Scope gaps = scope_with_condition(scope, gap);
   add_density(joint,
               (Factor){gaps, joint_reading(joint, branch->gap_density), .statement = statement},
@@ -235,8 +244,9 @@ static void add_branch(Joint *joint, const Statement *statement, Scope rows, con
   Scope seen = imputes ? add_censored_gaps(joint, statement, scope, branch) : scope;
   add_density(joint, (Factor){seen, density, .statement = statement}, branch);
   each (condition, branch->conditions) {
+    Scope rows_held = condition - branch->conditions < branch->gap_conditions ? scope : seen;
     Scope inner =
-        scope_join(scope, scope_reading(joint, condition->scope, arrlen(statement->scope)));
+        scope_join(rows_held, scope_reading(joint, condition->scope, arrlen(statement->scope)));
     if (!is_checked(joint, inner, condition->holds))
       factors_add(&joint->factors, (Factor){inner, joint_reading(joint, condition->holds), true,
                                             .statement = statement});
@@ -417,8 +427,8 @@ void joint_refresh(const Joint *joint, Step **steps)
 bool joint_provides(const Joint *joint, Expr *e)
 {
   each (variable, expr_variables(e))
-    if ((*variable)->storage != STORE_DATA && !variables_have(joint->unknowns, *variable) &&
-        !variables_have(joint->stored, *variable))
+    if ((*variable)->storage != STORE_DATA && *variable != joint->frame->use_factors &&
+        !variables_have(joint->unknowns, *variable) && !variables_have(joint->stored, *variable))
       return false;
   return true;
 }

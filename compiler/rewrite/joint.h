@@ -37,6 +37,9 @@ Joint joint_masked(const Joint *joint);
 /* An expression of the model, as this joint reads it, in the normal form. */
 Expr *joint_reading(const Joint *joint, Expr *e);
 
+/* One end of the range of a branch's values. --prior-only leaves out any censoring. */
+Expr *joint_support_end(const Joint *joint, const Branch *branch, bool upper);
+
 Scope joint_scope(const Joint *joint, Scope scope);
 
 /* Appends a factor unless it is trivial. Levels of the scope that vary move into the value. */
