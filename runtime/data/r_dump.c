@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-enum { DEEPEST = 50, LONGEST_RANGE = 100 * 1000 * 1000 };
+/* Ranges index what else a file holds, so they are held in proportion to its size. */
+enum { DEEPEST = 50, FREE_RANGE = 1000 * 1000, RANGE_PER_BYTE = 10 };
 
 typedef enum { END, WORD, STRING, ARROW, MARK } Kind; /* a word is a name or a number */
 
@@ -22,6 +23,7 @@ typedef struct {
   const char *at; /* just after the token */
   Token token;
   int depth;
+  double ranged; /* how many values the ranges have made */
 } Parser;
 
 /* ---- Tokens ---- */
@@ -186,9 +188,11 @@ static void read_range(Parser *p, bsm_entry *entry)
   const double from = take_whole(p);
   advance(p);
   const double to = take_whole(p), step = to < from ? -1 : 1;
-  if (fabs(to - from) + (double)entry->count >= LONGEST_RANGE)
-    bsm_fail(p->context, "%s: ranges may hold at most %d values",
-             bsm_entry_place(p->context, entry, -1), LONGEST_RANGE);
+  const size_t most = FREE_RANGE + RANGE_PER_BYTE * bsm_span_length(p->text);
+  p->ranged += fabs(to - from) + 1;
+  if (p->ranged > (double)most)
+    bsm_fail(p->context, "%s: the ranges in a file of this size may hold at most %zu values",
+             bsm_entry_place(p->context, entry, -1), most);
   for (bsm_int i = 0; i <= (bsm_int)fabs(to - from); i++) {
     const double value = from + step * (double)i;
     if (entry->reading == BSM_AS_TEXT)

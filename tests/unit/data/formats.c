@@ -150,6 +150,7 @@ static const Case refusals[] = {
     {one, "x <- structure(1:2, levels = c(\"10\", \"20\"), class = \"factor\")",
      "level, 10|code, 1"},
     {one, "x <- 1:1e15", "at most"},
+    {one, "x <- c(1:6e5, 1:6e5)", "at most 1000200 values"},
     {one, "y <- 1\nx <- c(1, 2) * 2", "line 2|'* 2'"},
     {one, "x <- rnorm(5)", "line 1|rnorm"},
 };
