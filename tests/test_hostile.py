@@ -4,6 +4,7 @@
 import csv
 import json
 import math
+import shutil
 import unittest
 from statistics import fmean
 
@@ -37,6 +38,26 @@ class Hostile(InFolder):
         self.assertEqual([cell.lstrip() for cell in cells], LABELS)
         self.assertNotIn("=1+2", cells)
         self.assertFalse((self.folder / "made").exists())
+
+    def test_a_path_is_no_option_of_the_c_compiler(self) -> None:
+        (self.folder / "m.bsm").write_text("x ~ Normal(0, 1)")
+        (self.folder / "more").write_text("made")
+        self.bsmc("m.bsm", "--shared", "-o", "@more")
+        self.assertTrue((self.folder / "@more").exists())
+        self.assertFalse((self.folder / "made").exists())
+
+    def test_a_forged_run_cannot_add_cells_to_an_export(self) -> None:
+        run = shutil.copytree(MODELS.parent / "tests/fixtures/run-version-1", self.folder / "run")
+        record = json.loads((run / "run.json").read_text(encoding="utf-8"))
+        record["arrays"]["a,=1\n"] = record["arrays"].pop("above")
+        record["arrays"]["a,=1\n"]["file"] = "draws/variable-3.npy"
+        record["arrays"]["θ"]["axes"][0]["labels"][0] = 'a\\" b'
+        (run / "draws/above.npy").rename(run / "draws/variable-3.npy")
+        (run / "run.json").write_text(json.dumps(record))
+        self.bsmc("export", "run", "--format=cmdstan", "-o", "s.csv")
+        self.assertIn(",a__1_.1.1,", (self.folder / "s_1.csv").read_text(encoding="utf-8"))
+        self.bsmc("export", "run", "-o", "c.coda")
+        self.assertIn(r'"θ[a\ \" b]" 101', (self.folder / "cindex.txt").read_text(encoding="utf-8"))
 
     def test_a_doubling_chain_of_values_stays_small(self) -> None:
         lines = [f"x{k} = if x{k - 1} > {k} then 2 * x{k - 1} else sin(x{k - 1})"

@@ -110,7 +110,9 @@ static const char **with_runtime(const Build *build, const char **words)
               format("--version-script=%s/exports.map", build->support));
   else
     arrput(words, "-no-pie");
-  add_words(words, "-lm", "-o", build->output);
+  /* A compiler takes a word that starts with @ for a file of options, and - for standard output. */
+  const bool misread = *build->output == '@' || *build->output == '-';
+  add_words(words, "-lm", "-o", format("%s%s", misread ? "./" : "", build->output));
   return words;
 }
 

@@ -1,6 +1,7 @@
 /* Writes draws as CSV, as CmdStan's CSV and as CODA. Every number reads back exactly. */
 #include "export/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -151,15 +152,25 @@ void export_long(bsm_context *context, const bsm_saved *saved, const char *path)
 
 /* ---- CmdStan ---- */
 
+/* Its readers know no quotes. Only a run that has been edited has a name that would need them. */
+static const char *stan_name(const bsm_series *series)
+{
+  char *name = format("%s", series->name);
+  for (char *c = name; *c; c++)
+    if (!(*c & 0x80) && !isalnum(*c))
+      *c = '_';
+  return name;
+}
+
 /* Stan's arrays are whole and count from 1, and their first index runs fastest. */
 static bsm_column stan_column(const bsm_results *results, bsm_int s, bsm_int place, Text *header)
 {
   const bsm_series *series = &results->series[s];
   if (series->elements) {
-    text_add(header, ",%s_missing.%" PRId64, series->name, place + 1);
+    text_add(header, ",%s_missing.%" PRId64, stan_name(series), place + 1);
     return (bsm_column){s, place};
   }
-  text_add(header, ",%s", series->name);
+  text_add(header, ",%s", stan_name(series));
   bsm_int element = 0;
   for (bsm_int a = 0; a < series->shape.rank; a++) {
     const bsm_int extent = series->shape.axes[a].extent;
@@ -222,7 +233,8 @@ void export_cmdstan(bsm_context *context, const bsm_saved *saved, const char *pa
 
 /* ---- CODA ---- */
 
-/* R splits the index at white space, and takes quotes and # for its own. */
+/* R splits the index at white space, and takes quotes and # for its own. It has no way to read a
+ * backslash just before a quote, so a space parts them. */
 static void put_coda_name(FILE *file, const char *name)
 {
   const bool quoted = strpbrk(name, " \t\r\n\"'#") != NULL;
@@ -230,6 +242,7 @@ static void put_coda_name(FILE *file, const char *name)
   for (; *name; name++) {
     (void)fputs(*name == '"' ? "\\" : "", file);
     (void)fputc(*name == '\n' || *name == '\r' ? ' ' : *name, file);
+    (void)fputs(*name == '\\' && (name[1] == '"' || !name[1]) ? " " : "", file);
   }
   (void)fputs(quoted ? "\"" : "", file);
 }
