@@ -22,6 +22,7 @@ enum {
  * and each of its coordinates. */
 enum { DRAW_COST = 1000, ELEMENT_COST = 350, PROPOSAL_COST = 500, COORDINATE_COST = 80 };
 static const double good_efficiency = 0.8, uncut_efficiency = 0.75, least_cut_efficiency = 0.35;
+static const double middling_efficiency = 0.65;
 static const double section_flattening = 0.6; /* the outer sections get more than their mass */
 static const double greatest_weight = 1e15;
 /* Local steps begin at stays of this length, and are always tried at those of the second. */
@@ -365,12 +366,19 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
   self->proposal = bsm_proposal_new(survey->modes);
   self->sample = bsm_sample_new(self->density, largest_sample((double)self->density->size, effort));
   fit_proposal(self, survey, effort, true);
-  for (int k = 0; k < MOST_SHOULDERS && bsm_shoulder_add(survey, self->sample, self->proposal); k++)
+  int shoulders = 0;
+  for (; shoulders < MOST_SHOULDERS && bsm_shoulder_add(survey, self->sample, self->proposal);
+       shoulders++)
     fit_proposal(self, survey, effort, false);
+  /* One great weight under a middling fit marks a thin tail that is mostly missed. Trajectories
+   * follow such a tail, though they would not find another mode or a shoulder. */
+  const bool tailed = survey->modes->count == 1 && shoulders == 0 &&
+                      self->efficiency < middling_efficiency &&
+                      self->sample->tally.largest > 14 + 2 * (double)self->density->size;
   /* With many coordinates, uneven weights mean that worse ones are waiting. */
   const double least_efficiency = fmin(self->proposal->count > 1 ? least_cut_efficiency : 0.6,
                                        0.05 + 0.025 * (double)self->density->size);
-  if (self->efficiency < least_efficiency || bsm_tally_is_heavy(&self->sample->tally) ||
+  if (self->efficiency < least_efficiency || tailed || bsm_tally_is_heavy(&self->sample->tally) ||
       bsm_crew_interrupted(crew)) {
     *reason = "no proposal fits the posterior well enough";
     return NULL;
