@@ -52,8 +52,8 @@ enum {
 enum { BSM_ANY_METHOD, BSM_BY_METROPOLIS, BSM_BY_SLICE, BSM_BY_NUTS };
 
 /* Families of conditionals with two parameters: (mean, sd), (shape, rate), (shape, scale), (a, b).
- */
-enum { BSM_NO_FAMILY, BSM_NORMAL, BSM_GAMMA, BSM_INVERSE_GAMMA, BSM_BETA };
+ * Those of a Dirichlet, which lies along the last axis, are the (a, b) of each element's margin. */
+enum { BSM_NO_FAMILY, BSM_NORMAL, BSM_GAMMA, BSM_INVERSE_GAMMA, BSM_BETA, BSM_DIRICHLET };
 
 /* One step of a Gibbs sweep. It takes every element to be free, and imputed data to be complete. */
 typedef struct {

@@ -40,7 +40,9 @@ Expr *conjugate_lower(const Conditional *c)
 
 Expr *conjugate_upper(const Conditional *c)
 {
-  return c->upper ? c->upper : expr_number(c->family == FAMILY_BETA ? 1 : INFINITY);
+  return c->upper ? c->upper
+                  : expr_number(
+                        c->family == FAMILY_BETA || c->family == FAMILY_DIRICHLET ? 1 : INFINITY);
 }
 
 /* What is left of a cut Normal with no precision: an exponential, measured from a bound. */
@@ -176,13 +178,22 @@ static bool may_be_a_slope(const Conditional *c)
   return false;
 }
 
+/* For a Dirichlet, the sum of the other elements' alphas. */
+static Expr *second_parameter(const Conditional *c)
+{
+  if (c->family != FAMILY_DIRICHLET)
+    return c->family == FAMILY_NORMAL ? expr_power(c->parameters[1], -0.5) : c->parameters[1];
+  Index *own = arrlast(c->elements.ref->args)->index, *any = index_unique(own);
+  Expr *total = expr_sum(any, expr_substitute(c->parameters[0], own, expr_index(any)));
+  return expr_sub(total, c->parameters[0]);
+}
+
 bool conjugate_parameters(Step **steps, const Conditional *c, Variable *out)
 {
-  if (c->family == FAMILY_GIG || c->family >= FAMILY_DIRICHLET || c->power != 1 ||
-      may_be_a_slope(c))
+  if (c->family == FAMILY_GIG || c->family > FAMILY_DIRICHLET || c->power != 1 || may_be_a_slope(c))
     return false;
-  Expr *second = c->family == FAMILY_NORMAL ? expr_power(c->parameters[1], -0.5) : c->parameters[1];
-  Expr **numbers = EXPRS(c->parameters[0], second, conjugate_lower(c), conjugate_upper(c));
+  Expr **numbers =
+      EXPRS(c->parameters[0], second_parameter(c), conjugate_lower(c), conjugate_upper(c));
   Step *body = NULL;
   for (int k = 0; k < arrlen(numbers); k++) {
     Expr **at = expr_list(c->elements.ref->args, arrlenu(c->elements.ref->args));

@@ -75,6 +75,7 @@ static Constant family_of(const Update *update)
   case FAMILY_GAMMA: return ENUMERATOR("family", BSM_GAMMA);
   case FAMILY_INVERSE_GAMMA: return ENUMERATOR("family", BSM_INVERSE_GAMMA);
   case FAMILY_BETA: return ENUMERATOR("family", BSM_BETA);
+  case FAMILY_DIRICHLET: return ENUMERATOR("family", BSM_DIRICHLET);
   default: return ENUMERATOR("family", BSM_NO_FAMILY);
   }
 }

@@ -39,7 +39,8 @@ static double score_joint(void *shared, bsm_chain *chain)
 static bool take_family_modes(const Mode *mode, const bsm_update *update)
 {
   const bsm_crew *crew = mode->crew;
-  if (update->family == BSM_NO_FAMILY || !update->parameters || update->variable_count != 1)
+  if (update->family == BSM_NO_FAMILY || update->family == BSM_DIRICHLET || !update->parameters ||
+      update->variable_count != 1)
     return false;
   const bsm_shape *shape = &crew->instance->shapes[update->variables[0]];
   double *p = bsm_crew_doubles(crew, 4 * shape->count);

@@ -1,10 +1,12 @@
 /* Chooses how to integrate, and does it exactly, by quadrature or by importance sampling. */
 #include "questions/mass.h"
 
+#include "bsm_math.h"
 #include "math/dense.h"
 #include "math/family.h"
 #include "questions/cubature.h"
 #include "questions/lattice.h"
+#include "questions/normal.h"
 #include "questions/prior.h"
 #include "samplers/weights.h"
 
@@ -42,6 +44,22 @@ static double score_leftovers(void *shared, bsm_chain *chain)
   return bsm_density_at(shared, chain, NULL, NULL);
 }
 
+/* Sets the values to their means, and returns their log density there. */
+static double at_dirichlet_means(const bsm_shape *shape, const double *p, double *values)
+{
+  const bsm_int length = shape->axes[shape->rank - 1].extent;
+  double log_density = 0;
+  for (bsm_int e = 0; e < shape->count; e++, p += 4) {
+    if (!bsm_element_exists(shape, e))
+      continue;
+    const double total = p[0] + p[1];
+    values[e] = p[0] / total;
+    log_density += (p[0] - 1) * log(values[e]) - bsm_lgamma(p[0]);
+    log_density += e % length == 0 ? bsm_lgamma(total) : 0;
+  }
+  return log_density;
+}
+
 /* At any point, the joint density is the evidence times the posterior's density. */
 static double by_families(const bsm_crew *crew)
 {
@@ -57,6 +75,11 @@ static double by_families(const bsm_crew *crew)
     double *p = bsm_crew_doubles(crew, 4 * shape->count);
     double *values = bsm_chain_values(crew, chain, u->variables[0]);
     u->parameters(crew->data, chain->state, p);
+    if (u->family == BSM_DIRICHLET) {
+      log_posterior += at_dirichlet_means(shape, p, values);
+      continue;
+    }
+
     for (bsm_int e = 0; e < shape->count; e++, p += 4) {
       if (!bsm_element_exists(shape, e))
         continue;
@@ -68,74 +91,6 @@ static double by_families(const bsm_crew *crew)
   return bsm_chain_log_joint(crew, chain) - log_posterior;
 }
 
-static void draw_closed(const bsm_density *density, double *x)
-{
-  const bsm_crew *crew = density->crew;
-  bsm_chain *chain = crew->chains[0];
-  for (bsm_int u = 0; u < crew->plan->update_count; u++)
-    crew->plan->updates[u].draw(crew->data, chain->state, &chain->rng);
-  bsm_density_read(density, chain, x);
-}
-
-/* Its rows are the gradient's falls along each axis, in units of `steps`. */
-static double *measure_precision(const bsm_density *density, const bsm_point *at,
-                                 const double *steps)
-{
-  const bsm_int size = density->size;
-  double *precision = bsm_crew_doubles(density->crew, size * size);
-  for (bsm_int i = 0; i < size; i++) {
-    double *row = precision + i * size;
-    const double old = at->x[i];
-    at->x[i] += steps[i];
-    bsm_density_at(density, density->crew->chains[0], at->x, row);
-    at->x[i] = old;
-    for (bsm_int j = 0; j < size; j++)
-      row[j] = (at->gradient[j] - row[j]) * steps[j];
-  }
-  return precision;
-}
-
-/* A closed posterior of unbounded unknowns is normal, unless a `require` cuts it. */
-static double as_normal(const bsm_density *density)
-{
-  const bsm_crew *crew = density->crew;
-  const bsm_int size = density->size;
-  bool normal = crew->plain && crew->plan->closed && !crew->model->has_require &&
-                size <= MOST_NORMAL && density->leftover_count == 0;
-  for (bsm_int k = 0; k < density->part_count; k++) {
-    const bsm_bounds bounds = bsm_variable_bounds(crew, density->parts[k].fields->variable);
-    normal &= isinf(bounds.lo) && isinf(bounds.hi);
-  }
-  if (!normal)
-    return NAN;
-  bsm_point at = bsm_point_new(density);
-  double *steps = bsm_crew_doubles(crew, size), *other = bsm_crew_doubles(crew, size);
-  draw_closed(density, at.x);
-  for (int k = 0; k < 4; k++) {
-    draw_closed(density, other);
-    for (bsm_int j = 0; j < size; j++)
-      steps[j] = fmax(steps[j], fabs(other[j] - at.x[j]));
-  }
-  const double other_height = bsm_density_at(density, crew->chains[0], other, NULL);
-  at.log_density = bsm_density_at(density, crew->chains[0], at.x, at.gradient);
-  double *factor = measure_precision(density, &at, steps);
-  if (!bsm_cholesky_in_place(size, factor))
-    return NAN;
-  double log_mass =
-      at.log_density + 0.5 * log(2 * M_PI) * (double)size - bsm_factor_log_volume(size, factor);
-  for (bsm_int j = 0; j < size; j++) {
-    log_mass += log(steps[j]);
-    at.gradient[j] *= steps[j];
-    other[j] = (other[j] - at.x[j]) / steps[j];
-  }
-  /* The parabola must also pass through the other draw. */
-  bsm_lower_transpose_times(size, factor, other, steps);
-  const double rise = bsm_dot(size, at.gradient, other) - bsm_dot(size, steps, steps) / 2;
-  bsm_lower_solve(size, factor, at.gradient);
-  const bool fits = fabs(at.log_density + rise - other_height) < 1e-7 + 1e-13 * fabs(other_height);
-  return fits ? log_mass + bsm_dot(size, at.gradient, at.gradient) / 2 : NAN;
-}
-
 /* Not finite if there is no exact answer. */
 static double exactly(const bsm_density *density)
 {
@@ -145,7 +100,7 @@ static double exactly(const bsm_density *density)
     return bsm_lattice_enumerate(&leftovers, crew->chains[0],
                                  (bsm_score){score_leftovers, (void *)density});
   const double log_mass = by_families(crew);
-  return isfinite(log_mass) ? log_mass : as_normal(density);
+  return isfinite(log_mass) ? log_mass : bsm_normal_of(density, MOST_NORMAL).log_mass;
 }
 
 /* ---- By sampling ---- */

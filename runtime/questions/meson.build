@@ -8,7 +8,7 @@ runtime_sources += files(
   'lattice.c',
   'map.c',
   'mass.c',
-  'offers.c',
+  'normal.c', 'offers.c',
   'predict.c',
   'prior.c',
   'quadrature.c',
