@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Opens each format of `bsmc export` with its real reader: ArviZ, and R's posterior, coda and loo.
-`./dev readers` installs them and runs this."""
+"""Opens each format of `bsmc export` with its real reader: ArviZ, CmdStanPy, and R's posterior,
+coda and loo. `./dev readers` installs them and runs this."""
 
 import importlib
 import json
@@ -14,6 +14,7 @@ from support import InFolder
 
 warnings.simplefilter("ignore")
 arviz = importlib.import_module("arviz")
+cmdstanpy = importlib.import_module("cmdstanpy")
 
 TOWNS = ["Århus", "=1+1", 'St "Mary", Kent', "007", "O'Neil #2"]
 MODEL = """data town[n]: label of towns
@@ -134,6 +135,12 @@ s ~ Normal(m, 1)""")
             np.testing.assert_array_equal(fit.posterior[name], self.draws(name))
         np.testing.assert_array_equal(fit.posterior["y_missing"], self.draws("y"))
         self.assertIn("diverging", fit.sample_stats)
+
+    def test_cmdstanpy_reads_cmdstan_files(self) -> None:
+        files = self.bsmc("export", "fit", "-o", "stan.csv", "--format", "cmdstan").split()
+        fit = cmdstanpy.from_csv([str(self.folder / name) for name in files])
+        expected = self.draws("grid").reshape(-1, 2, 3)
+        np.testing.assert_array_equal(fit.stan_variable("grid"), expected)
 
     def test_posterior_reads_csv(self) -> None:
         self.bsmc("export", "fit", "-o", "fit.csv")

@@ -181,13 +181,14 @@ static bsm_column stan_column(const bsm_results *results, bsm_int s, bsm_int pla
   return (bsm_column){s, element};
 }
 
-/* Readers expect a step size and a metric of any algorithm but `fixed_param`. */
+/* Readers expect a step size and a metric of any algorithm but `fixed_param`, and CmdStanPy
+ * refuses a warm-up of 0 even where none is saved. */
 static void put_stan_settings(FILE *file, const bsm_saved *saved, bsm_int chain)
 {
   (void)fprintf(file,
                 "# stan_version_major = 2\n# stan_version_minor = 33\n# stan_version_patch = 0\n"
                 "# model = bsm_model\n# method = sample\n#   sample\n"
-                "#     num_samples = %" PRId64 "\n#     num_warmup = 0\n#     save_warmup = 0\n"
+                "#     num_samples = %" PRId64 "\n#     num_warmup = 1\n#     save_warmup = 0\n"
                 "#     thin = 1\n#     adapt\n#       engaged = 0\n#     algorithm = fixed_param\n"
                 "# id = %" PRId64 "\n# random\n#   seed = %" PRId64 "\n"
                 "# bsmc_version = " BSM_VERSION "\n",

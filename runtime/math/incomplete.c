@@ -73,6 +73,13 @@ static double log_gamma_side(double shape, double x, bool upper)
     return NAN;
   if (x <= 0 || x == INFINITY)
     return (x <= 0) == upper ? 0 : -INFINITY;
+  /* Boost cuts its series short for huge shapes, where the cube root is all but normal (Wilson
+   * and Hilferty 1931). The last factor is the next term of the far tails. */
+  if (shape > 1e9) {
+    const double z = 3 * sqrt(shape) * (expm1(log1p((x - shape) / shape) / 3) + 1 / (9 * shape));
+    if (fabs(z) < 40)
+      return bsm_log_phi((upper ? -z : z) * (1 + z * z / (108 * shape)));
+  }
   /* Boost overflows on the way to a lower tail that is 0 to rounding. */
   if (x < shape && bsm_log_poisson(shape, x) < -700) {
     const double tail = log_gamma_lower_tail(shape, x);

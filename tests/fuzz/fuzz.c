@@ -21,6 +21,7 @@ static const char MODEL[] = "data x[n], y[n]\n"
                             "data k[n]: int\n"
                             "data g[n]: label of groups\n"
                             "data X[2, K] = [[1, 2], [3, 4]], s = 1\n"
+                            "data w[groups]\n"
                             "a[j] ~ Normal(0, 1) for j in groups\n"
                             "z ~ Categorical([1, 2])\n"
                             "y[i] ~ Normal(a[g[i]] + z * x[i], s) for i in 1..n\n";
@@ -95,6 +96,9 @@ static void load(bsm_context *context, const Input *input, const char *path)
   each (variable, known_model()->variables)
     if ((*variable)->role == ROLE_INPUT)
       arrput(inputs, *variable);
+  /* Half of the files need no values by label, so that they get further without them. */
+  if (input->size % 2)
+    (void)arrpop(inputs);
   (void)inputs_load(context, inputs, path);
 }
 

@@ -24,17 +24,21 @@ seed() {
       printf 'x,y,k,g\n1.5,NA,3,"a ""b"""\n-2e3,0.25,4,c\n' >corpus/1
       printf '\xef\xbb\xbf# note\r\n"";x;y;k;g\r\n1;1,5;;TRUE;2\r\n' >corpus/2
       printf 'x\ty\tk\tg\tX[1]\tX.2\n1\t2\t3\t4\t5\t6\n1\t2\t3\t4\t5\t6\n' >corpus/3
+      printf 'x,y,k,g,w\n1,2,3,a,5\n1,2,3,b,6\n1,2,3,a,5\n' >corpus/4
       ;;
     dump)
       echo 'x <- c(1.5, -Inf); "y" <- c(NA, 2); k <- 1:2; g <- c("a", "b")
 X <- structure(c(1L, 2, 3, 4), .Dim = c(2, 2))' >corpus/1
       echo 'list(x = numeric(0), y = rep(1, 0), k = integer(0), g = c(), s = 1e-3,
 X = structure(.Data = c(1, 2), .Dim = c(2, 1)))' >corpus/2
+      echo 'x <- 1:2; y <- 1:2; k <- 1:2; w <- c(a = 1, b = 20)
+g <- structure(1:2, levels = c("a", "b"), class = "factor")' >corpus/3
       ;;
     json)
       echo '{"x": [1.5, "Inf"], "y": [null, 2], "k": [true, 2], "g": ["\u00e9", 1],
 "X": [[1], [2]]}' >corpus/1
       echo '[{"x": 1, "y": 2, "k": 3, "g": "a"}, {"x": 1, "k": 3, "g": "b"}]' >corpus/2
+      echo '{"x": [1], "y": [2], "k": [3], "g": ["a"], "w": {"a": 1, "b": 20}}' >corpus/3
       ;;
     run)
       cp -rT "$tests/fixtures/run-version-1" run
@@ -49,8 +53,8 @@ for target in "${targets[@]}"; do
   cd "${fuzzer%/*}/$target"
   seed "$target"
   # A session outlasts an input, so leaks are sought at the end and not after each.
-  if "$fuzzer" "--$target" -max_total_time="$seconds" -timeout=30 -max_len=6000 -detect_leaks=0 \
-    corpus 2>log; then
+  if "$fuzzer" "--$target" -max_total_time="$seconds" -timeout=30 -max_len=6000 -len_control=20 \
+    -detect_leaks=0 corpus 2>log; then
     echo "$target: $(tail -n 1 log)"
   else
     grep -v '^#' log >&2

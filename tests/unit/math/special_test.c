@@ -88,6 +88,16 @@ START_TEST(incomplete_gamma)
   }
 }
 
+START_TEST(incomplete_gamma_of_huge_shapes)
+{
+  const double a = 2e9 * pow(100, _i);
+  for (int k = 0; k < COUNT(sds); k++) {
+    const double x = a + sds[k] * sqrt(a);
+    EXPECT_CLOSE(bsm_log_gamma_p(a, x), pgamma(x, a, 1, 1, 1), 1e-7);
+    EXPECT_CLOSE(bsm_log_gamma_q(a, x), pgamma(x, a, 1, 0, 1), 1e-7);
+  }
+}
+
 /* Rmath gives up on some far tails, which a sum of binomial probabilities checks instead. */
 START_TEST(incomplete_beta)
 {
@@ -159,6 +169,7 @@ Suite *test_suite(void)
   tcase_add_test(tests, gamma_functions_at_the_edges);
   tcase_add_test(tests, normal_functions);
   tcase_add_loop_test(tests, incomplete_gamma, 0, COUNT(positives));
+  tcase_add_loop_test(tests, incomplete_gamma_of_huge_shapes, 0, 4);
   tcase_add_loop_test(tests, incomplete_beta, 1, COUNT(positives));
   tcase_add_loop_test(tests, bessel, 0, COUNT(positives));
   tcase_add_loop_test(tests, von_mises, 0, 9);
