@@ -107,6 +107,7 @@ typedef struct {
   bsm_int variable_count;
   const bsm_variable *variables;
   bsm_field use_factors; /* in State: 1, or 0 to leave out `factor` statements and censoring */
+  bsm_field prior_only;  /* in Data, or none: tells `prepare` that the outcomes will be left out */
   bsm_int has_require, has_factor;
 
   /* Loading, in this order, once the inputs are in Data. `prepare` finds the sizes and checks all

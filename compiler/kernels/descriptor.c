@@ -176,6 +176,7 @@ static bool has_statement(const Model *model, StatementKind kind)
 Plain *plain_kernels(const Frame *frame)
 {
   Plain *plain = NEW(Plain, .frame = frame);
+  supports_find(frame);
   /* `forward` comes first, as it asks `prepare` for summaries of the fitted rows. */
   plain->forward = forward_write(plain);
   plain->prepare = prepare_write(plain);
@@ -216,6 +217,7 @@ void plain_describe(Plain *plain, Constant plan)
       constant_list("inputs", "bsm_input", inputs), number("variable_count", arrlen(variables)),
       constant_list("variables", "bsm_variable", variables),
       constant_field("use_factors", frame->use_factors),
+      constant_field("prior_only", frame->prior_only),
       number("has_require", has_statement(model, STATEMENT_REQUIRE)),
       number("has_factor", has_statement(model, STATEMENT_FACTOR)),
       constant_procedure("prepare", plain->prepare),

@@ -91,32 +91,6 @@ static Variable *companion(const Variable *variable, const char *suffix, Storage
   return made;
 }
 
-/* One end of the support of a branch, over its whole scope and all values of the unknowns. */
-static Expr *support_end(const Branch *branch, bool upper)
-{
-  Expr *end = upper ? branch->upper : branch->lower;
-  if (end)
-    end = upper ? range_upper(end) : range_lower(end);
-  if (!end || arrlen(end->free) == 0)
-    return end ? end : expr_number(upper ? INFINITY : -INFINITY);
-  const Range range = range_of(end);
-  return expr_number(upper ? range.hi : range.lo);
-}
-
-/* An imputed value lies in the support of one of the branches that observe it. */
-static Expr *observed_bound(const Variable *variable, bool upper)
-{
-  Expr *bound = NULL;
-  each (statement, variable->declaration->statements)
-    each (branch, (*statement)->branches) {
-      if (branch->censored)
-        continue;
-      Expr *end = support_end(branch, upper);
-      bound = bound && bound != end ? expr_call2(upper ? FN_MAX : FN_MIN, bound, end) : end;
-    }
-  return bound && !expr_is(bound, upper ? INFINITY : -INFINITY) ? bound : NULL;
-}
-
 /* Whether each element is provably observed, and only once. */
 static bool is_all_observed(const Variable *variable)
 {
@@ -127,20 +101,6 @@ static bool is_all_observed(const Variable *variable)
       arrput(regions, ((Region){frame_element_scope(statement), statement->target->args}));
   }
   return regions && region_covers(regions, variable->axes);
-}
-
-/* The bound, widened to take in every value that was recorded. */
-static Expr *widened(Variable *variable, Expr *bound, bool upper)
-{
-  if (!bound || bound == (upper ? variable->upper : variable->lower))
-    return bound;
-  Expr **at = NULL;
-  each (axis, variable->axes)
-    arrput(at, expr_index(index_unique(index_new("k", axis->lo, axis->hi))));
-  Expr *x = expr_ref(variable, at), *extreme = expr_select(expr_call1(FN_IS_NAN, x), bound, x);
-  for (ptrdiff_t k = arrlen(at) - 1; k >= 0; k--)
-    extreme = expr_reduce(upper ? OP_MAXIMUM : OP_MINIMUM, at[k]->index, extreme);
-  return expr_call2(upper ? FN_MAX : FN_MIN, bound, extreme);
 }
 
 Scope frame_element_scope(const Statement *statement)
@@ -175,9 +135,11 @@ static Type imputed_type(const Model *model, const Variable *variable)
 {
   if (frame_has_law(variable, false))
     return variable->type == TYPE_REAL || !is_in_an_index(model, variable) ? TYPE_REAL : TYPE_INT;
-  Expr *lower = observed_bound(variable, false), *upper = observed_bound(variable, true);
-  const bool binary = lower && upper && expr_is(lower, 0) && expr_is(upper, 1);
-  return variable->type == TYPE_BOOL && binary ? TYPE_BOOL : TYPE_INT;
+  each (statement, variable->declaration->statements)
+    each (branch, (*statement)->branches)
+      if (range_of(branch->lower).lo < 0 || range_of(branch->upper).hi > 1)
+        return TYPE_INT;
+  return variable->type == TYPE_BOOL ? TYPE_BOOL : TYPE_INT;
 }
 
 static bool reads_outcomes(Expr *e)
@@ -212,16 +174,6 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
     const Type type = slot.imputed ? imputed_type(model, variable) : declared;
     slot.value = companion(variable, "value", STORE_STATE, type,
                            declaration->observed ? "as recorded, imputed or simulated" : NULL);
-  }
-  /* An element that nothing observes need not be in any support. Whole numbers need their bounds
-   * all the same, for tables and indices, so theirs are widened. */
-  if (declaration->observed && (slot.value->type != TYPE_REAL || is_all_observed(variable))) {
-    slot.value->lower = observed_bound(variable, false);
-    slot.value->upper = observed_bound(variable, true);
-    if (!is_all_observed(variable)) {
-      slot.value->lower = widened(variable, slot.value->lower, false);
-      slot.value->upper = widened(variable, slot.value->upper, true);
-    }
   }
   if (variable->role == ROLE_UNKNOWN || declaration->observed)
     slot.free = companion(variable, "free", STORE_STATE, TYPE_BOOL, "1 where it is sampled");
@@ -304,6 +256,11 @@ Frame *frame_new(const Model *model)
     }
   }
   frame_find_replayed(frame);
+  each (slot, frame->slots)
+    if (slot->imputed && !frame->prior_only) {
+      frame->prior_only = variable_new("prior_only", STORE_DATA, TYPE_BOOL, NULL);
+      frame->prior_only->comment = "1 if all outcomes will be left out, once they are checked";
+    }
   each (statement, model->statements)
     each (branch, (*statement)->branches)
       if (branch->needs_constant)
@@ -333,6 +290,24 @@ Expr *frame_imputing(const Frame *frame, Expr *e)
     if ((slot->imputed || slot->replayed) && expr_mentions(e, slot->variable))
       e = expr_redirect(e, slot->variable, slot->value);
   return e;
+}
+
+/* Imputed data are unknown only at their gaps. */
+static Expr *unknown_at_gaps(Expr *e, void *context)
+{
+  const Frame *frame = context;
+  const Slot *slot = e->op == OP_REF ? frame_slot(frame, e->variable) : NULL;
+  if (!slot || !slot->imputed || e->variable != slot->value)
+    return e;
+  Expr *recorded = expr_ref(slot->variable, e->args);
+  Expr *gap = expr_or(expr_ref(frame->prior_only, NULL), expr_call1(FN_IS_NAN, recorded));
+  return expr_select(gap, e, recorded);
+}
+
+Expr *frame_at_gaps(const Frame *frame, Expr *e)
+{
+  Expr *imputing = frame_imputing(frame, e);
+  return imputing == e ? e : expr_transform(imputing, unknown_at_gaps, (void *)frame);
 }
 
 Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch)

@@ -32,6 +32,7 @@ typedef struct {
   Slot *slots; /* unknowns, named values and observed data, in the model's order */
   /* In State: 1, or 0 to leave out `factor` statements and censoring, as --prior-only does. */
   Variable *use_factors;
+  Variable *prior_only; /* in Data; NULL if nothing is imputed */
   Normaliser *normalisers;
 } Frame;
 
@@ -51,6 +52,8 @@ bool frame_reads_replayed(const Frame *frame, Expr *e);
 
 /* `e`, reading imputed data from their copies in State. */
 Expr *frame_imputing(const Frame *frame, Expr *e);
+/* The same, but only where they are missing: for checks and bounds, which are found on loading. */
+Expr *frame_at_gaps(const Frame *frame, Expr *e);
 
 /* The branch's log density, less its numerical constant if it needs one. */
 Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch);

@@ -29,6 +29,9 @@ Procedure *prepare_write(Plain *plain);
 Variable *prepare_size(const Plain *plain, Expr *end); /* of an axis; NULL if it has none yet */
 Variable *prepare_bound(const Plain *plain, const Slot *slot, bool upper);
 
+/* supports.c */
+void supports_find(const Frame *frame);
+
 /* forward.c */
 Procedure *forward_write(Plain *plain);
 bool forward_draws(const Variable *variable); /* from its prior, with no guessing */

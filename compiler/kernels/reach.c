@@ -10,22 +10,9 @@
 
 enum { MOST_ENUMERATED = 3, DEEPEST_ROUNDING = 8 };
 
-/* Imputed data are unknown only at their gaps. */
-static Expr *unknown_at_gaps(Expr *e, void *context)
-{
-  const Slot *slot = e->op == OP_REF ? frame_slot(context, e->variable) : NULL;
-  if (!slot || !slot->imputed || e->variable != slot->value)
-    return e;
-  Expr *recorded = expr_ref(slot->variable, e->args);
-  return expr_select(expr_call1(FN_IS_NAN, recorded), e, recorded);
-}
-
 static Expr *restated(const Frame *frame, Expr *e, ExprMap *moved)
 {
-  Expr *imputing = frame_imputing(frame, e);
-  if (imputing != e)
-    e = expr_transform(imputing, unknown_at_gaps, (void *)frame);
-  return expr_replace_all(e, moved);
+  return expr_replace_all(frame_at_gaps(frame, e), moved);
 }
 
 /* Whether it never reaches its bounds: a continuous unknown, scaled or shifted by data. */

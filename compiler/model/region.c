@@ -5,6 +5,7 @@
 
 #include "algebra/range.h"
 #include "algebra/simplify.h"
+#include "model/reader.h"
 
 Expr *region_at_most(Expr *a, Expr *b)
 {
@@ -286,4 +287,14 @@ bool region_covers(const Region *regions, const Axis *axes)
     if (tile(boxes, axes, d))
       return true;
   return false;
+}
+
+Expr *region_widen(Expr *bound, Scope scope, Expr *e, bool upper, bool exactly)
+{
+  Expr *end = (upper ? range_upper : range_lower)(e);
+  if (arrlen(end->free) && exactly && !scope_has_guard(scope))
+    end = region_extreme(scope, access_recorded(end), upper);
+  if (arrlen(end->free))
+    end = expr_number(upper ? range_of(end).hi : range_of(end).lo);
+  return region_outer(bound, access_recorded(end), upper);
 }

@@ -29,6 +29,9 @@ Expr *region_extreme(Scope scope, Expr *e, bool greatest);
 /* These decide what bounds can decide. */
 Expr *region_at_most(Expr *a, Expr *b);
 Expr *region_outer(Expr *a, Expr *b, bool greatest); /* the min or max */
+/* Widens `bound` to hold for `e` throughout a scope, whatever the unknowns are. Where `e` differs
+ * from row to row, the data are searched only if it must be found `exactly`. */
+Expr *region_widen(Expr *bound, Scope scope, Expr *e, bool upper, bool exactly);
 bool scope_has_guard(Scope scope);
 
 #endif

@@ -182,17 +182,6 @@ static void check_overlaps(Reader *r, const Symbol *symbol, const Region *region
     }
 }
 
-/* Widens `bound` to hold for the values that `e` takes throughout a statement. */
-static Expr *widen(Expr *bound, const Statement *statement, Expr *e, bool upper, bool exactly)
-{
-  Expr *end = (upper ? range_upper : range_lower)(e);
-  if (arrlen(end->free) && exactly && !scope_has_guard(statement->scope))
-    end = region_extreme(statement->scope, access_recorded(end), upper);
-  if (arrlen(end->free))
-    end = expr_number(upper ? range_of(end).hi : range_of(end).lo);
-  return region_outer(bound, access_recorded(end), upper);
-}
-
 static void set_bounds(Variable *variable)
 {
   Expr *lower = expr_number(INFINITY), *upper = expr_number(-INFINITY);
@@ -200,8 +189,8 @@ static void set_bounds(Variable *variable)
   each (at, variable->declaration->statements) {
     const Statement *statement = *at;
     each (branch, statement->branches) {
-      lower = widen(lower, statement, branch->lower, false, discrete);
-      upper = widen(upper, statement, branch->upper, true, discrete);
+      lower = region_widen(lower, statement->scope, branch->lower, false, discrete);
+      upper = region_widen(upper, statement->scope, branch->upper, true, discrete);
     }
     if (statement->value) {
       const Range range = range_of(statement->value);

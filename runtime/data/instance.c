@@ -99,6 +99,8 @@ static bsm_shape *prepare(bsm_instance *instance)
 {
   const bsm_model *model = instance->model;
   store_inputs(instance);
+  if (model->prior_only)
+    *bsm_field_values(instance->data, model->prior_only, 0) = instance->prior_only;
   if (model->prepare)
     model->prepare(instance->data, instance->context);
   bsm_shape *shapes = BSM_NEW(instance->context, bsm_shape, (size_t)model->variable_count);

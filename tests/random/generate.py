@@ -22,7 +22,7 @@ def constrain(d: Draft) -> None:
     if d.chance(0.1):
         d.say(f"require {d.fill('R', '')} < 1.6 + {d.fill('P', '')}")
     if d.chance(0.05):
-        bound = d.pick(["R < 2.5 + Y", "X * R < 3", "C or R > -2", "not (P > 6 and C)"])
+        bound = d.pick(["R < 2.5 + Y", "X * R < 6", "C or R > -2", "not (P > 30 and C)"])
         d.say(f"require {d.fill(bound, 'i')} for i in 1..min(n, 3)")
     if d.chance(0.12):
         factor = d.fill(d.pick(["-R^2 / 4", "log(U)", "-P", "U", "U^2", "R / 20", "C",
