@@ -43,15 +43,28 @@ static LLVMModuleRef extract(LLVMContextRef context, Bytes bitcode, const char *
   return module;
 }
 
+/* The same byte, by way of an empty `asm` that the code generator cannot see through. */
+static LLVMValueRef hidden(LLVMBuilderRef builder, LLVMValueRef mask)
+{
+  static const char SAME_REGISTER[] = "=r,0";
+  LLVMTypeRef byte = LLVMTypeOf(mask), type = LLVMFunctionType(byte, &byte, 1, false);
+  LLVMValueRef empty = LLVMGetInlineAsm(type, "", 0, SAME_REGISTER, strlen(SAME_REGISTER), false,
+                                        false, LLVMInlineAsmDialectATT, false);
+  return LLVMBuildCall2(builder, type, empty, &mask, 1, "");
+}
+
 static LLVMValueRef as_lanes(LLVMBuilderRef builder, LLVMValueRef mask, LLVMTypeRef lanes)
 {
   if (LLVMIsABitCastInst(mask) && LLVMTypeOf(LLVMGetOperand(mask, 0)) == lanes)
     return LLVMGetOperand(mask, 0);
+  if (LLVMIsAInstruction(mask) && !LLVMIsAPHINode(mask))
+    mask = hidden(builder, mask);
   return LLVMBuildBitCast(builder, mask, lanes, "");
 }
 
 /* C holds a mask of 8 lanes in a byte, and LLVM in 8 truths. Its code generator can loop for ever
- * on logic that mixes the two, so all logic on bytes is done on truths instead. */
+ * on logic that mixes the two, so all logic on bytes is done on truths instead, and how
+ * other bytes were computed is hidden. */
 static void unify_masks(LLVMContextRef context, LLVMValueRef function)
 {
   LLVMTypeRef byte = LLVMInt8TypeInContext(context);

@@ -18,6 +18,10 @@ foreach way : has_jit ? [[], ['-jit4']] : [[]]
 endforeach
 test('corners', oracle, args: files('corners.bsm'), suite: 'oracle')
 test('shortcuts', oracle, args: files('shortcuts.bsm', 'shortcuts.json'), suite: 'oracle')
+if has_jit
+  test('joined_masks', oracle, args: files('joined_masks.bsm') + ['x=[0.59,-0.46,-0.08]', '-jit'],
+    suite: 'oracle')
+endif
 
 # Every example, with the data file of the same name.
 fs = import('fs')
