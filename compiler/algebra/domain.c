@@ -74,6 +74,8 @@ static bool add_written_needs(Expr *e, void *needs)
     expr_walk(normal_power(simplify(e->args[1]), -1), add_needs, needs);
   else if (e->op != OP_ADD && e->op != OP_MUL && may_be_undefined(e))
     expr_walk(simplify(e), add_needs, needs);
+  if (e->op == OP_POW && e->args[1]->op == OP_NUMBER) /* it may cancel its own argument's power */
+    add_needs(expr_pow(simplify(e->args[0]), e->args[1]), needs);
   return is_strict(e);
 }
 

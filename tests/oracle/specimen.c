@@ -14,7 +14,8 @@
 #include "model/density.h"
 #include "model/read.h"
 
-enum { MOST_TRIES = 500, NEGLIGIBLE = -600 };
+/* Below an ABSURD log density, rounding swallows the differences that the checks look for. */
+enum { MOST_TRIES = 500, NEGLIGIBLE = -600, ABSURD = -100000000 };
 
 static void bind_field(Specimen *specimen, const void *base, const Field *field)
 {
@@ -260,11 +261,12 @@ bool specimen_move(Specimen *specimen)
 {
   for (int tries = 0; tries < MOST_TRIES; tries++) {
     const bsm_target *target = propose(specimen, 0.7 + tries * 0.01);
-    if (isfinite(specimen_density(specimen)))
+    const double joint = specimen_density(specimen);
+    if (isfinite(joint) && (joint > ABSURD || tries > MOST_TRIES / 2))
       return true;
     /* Far out, the evaluator may underflow where generated code does not. */
     const double density = target->gradient(specimen->data, specimen->state);
-    if (density > NEGLIGIBLE)
+    if (density > NEGLIGIBLE && !isfinite(joint))
       specimen_expect(specimen, "the density of an impossible point", density, -INFINITY, 0);
   }
   return false;

@@ -11,6 +11,8 @@ from outcomes import observe
 from unknowns import invent
 from vocabulary import LAWS, PRELUDE
 
+REPORTED = "q"  # how the names of reported values start
+
 
 class Case(NamedTuple):
     text: str
@@ -51,7 +53,7 @@ def direct(d: Draft) -> list[str]:
 def ask(d: Draft) -> None:
     row = "n" if d.rows else ""
     if d.chance(0.3):
-        d.say(f"report {d.name('q')} = tanh({d.fill('R + P', row)})")
+        d.say(f"report {d.name(REPORTED)} = tanh({d.fill('R + P', row)})")
     if d.chance(0.25):
         d.say(f"{d.name('new')} ~ {d.law(d.pick(list(LAWS)), row)}")
     if d.chance(0.08):

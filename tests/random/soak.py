@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from generate import generate
+from generate import REPORTED, generate
 
 REFERENCE = "slice"
 METHODS = ["auto", "gibbs", REFERENCE]
@@ -24,7 +24,7 @@ PATIENCE = 300
 
 
 def disagreement(found: dict[str, Any], reference: dict[str, Any]) -> tuple[float, str]:
-    """The worst difference in a mean or an sd, in standard errors."""
+    """The worst difference in a mean or a spread, in standard errors."""
     worst = (0.0, "")
     for name, a in found["variables"].items():
         b = reference["variables"][name]
@@ -33,9 +33,10 @@ def disagreement(found: dict[str, Any], reference: dict[str, Any]) -> tuple[floa
         error = math.hypot(a["mcse"] or 0, b["mcse"] or 0) + 1e-3 * b["sd"]
         worst = max(worst, (abs(a["mean"] - b["mean"]) / error,
                             f"{name} has the mean {a['mean']:.4g}, not {b['mean']:.4g}"))
-        # Quantiles bear heavy tails, as an sd does not; but those of a whole number jump.
+        # Quantiles bear heavy tails, as an sd does not. But those of a whole number jump, and the
+        # width of a reported tanh, which the oracle has checked, is an exponential of its error.
         widths = [side["q97.5"] - side["q2.5"] for side in (a, b)]
-        if all(width % 1 for width in widths):
+        if all(width % 1 for width in widths) and not name.startswith(REPORTED):
             error = 3 * math.sqrt(sum(1 / (side["ess_tail"] or 1) for side in (a, b)))
             worst = max(worst, (abs(math.log(widths[0] / widths[1])) / error,
                                 f"{name}'s interval is {widths[0]:.4g} wide, not {widths[1]:.4g}"))

@@ -1,5 +1,7 @@
 """The ways to declare an unknown. Each returns its use, with @ for the row."""
 
+from collections.abc import Callable
+
 from draft import Draft
 
 
@@ -250,7 +252,9 @@ def vector_effect(d: Draft, _: str) -> str:
 def invent(d: Draft, kind: str, varies: bool) -> str:
     if not varies:
         return simplex(d) if kind == "simplex" else scalar(d, kind)
-    makers = [by_group, by_class, by_row] * 3 + [
+    common: list[Callable[[Draft, str], str]] = [by_group, by_class, by_row]
+    makers = common * 3
+    makers += [
         by_shifted_group, by_guarded_group, by_guarded_group, by_nested_group, by_two_groups,
         by_label, partly_fixed, in_a_cycle]
     if kind in "RPU":
