@@ -27,6 +27,12 @@ const char *function_symbol(Function function)
   return TABLE[function].symbol;
 }
 
+bool function_is_costly(Function function)
+{
+  return function != FN_ABS && function != FN_MIN && function != FN_MAX && function != FN_IS_NAN &&
+         function != FN_TIMES;
+}
+
 int function_arity(Function function)
 {
   return TABLE[function].arity;

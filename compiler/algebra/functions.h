@@ -2,6 +2,8 @@
 #ifndef BSMC_FUNCTIONS_H
 #define BSMC_FUNCTIONS_H
 
+#include <stdbool.h>
+
 /* X(constant, name in .bsm, arguments, scalar C function). bsm_math.h defines the bsm_ ones. */
 #define FUNCTIONS(X)                                                                               \
   X(EXP, "exp", 1, exp)                                                                            \
@@ -54,6 +56,7 @@ typedef enum {
 
 const char *function_name(Function function);
 const char *function_symbol(Function function);
+bool function_is_costly(Function function); /* beside an addition */
 int function_arity(Function function);
 double function_apply(Function function, const double *arguments);
 

@@ -89,3 +89,23 @@ bool effects_hidden(const Step *step)
 {
   return effects_any(step, is_hidden);
 }
+
+static bool find_slow(Expr *e, void *found)
+{
+  const bool is_root = e->op == OP_POW && !e->args[1]->whole;
+  *(bool *)found |= e->varies && (is_root || (e->op == OP_CALL && function_is_costly(e->function)));
+  return e->varies && !*(bool *)found;
+}
+
+static bool is_slow(const Step *step)
+{
+  bool found = false;
+  if (step->value)
+    expr_walk(step->value, find_slow, &found);
+  return found;
+}
+
+bool effects_slow(const Step *step)
+{
+  return effects_any(step, is_slow);
+}

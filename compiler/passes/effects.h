@@ -26,4 +26,7 @@ bool effects_any(const Step *step, bool (*test)(const Step *step));
 /* Whether it calls, draws or returns, so that its variables do not tell all that it does. */
 bool effects_hidden(const Step *step);
 
+/* Whether it takes a root or a function of unknowns, whose result is long in coming. */
+bool effects_slow(const Step *step);
+
 #endif

@@ -21,6 +21,7 @@ typedef struct {
   bool is_fixed; /* nothing moves past it */
   bool scatters; /* it adds at a place that its data choose, which vectors do badly */
   bool is_nested;
+  bool is_slow;
 } Item;
 
 static void note_access(Expr *ref, int use, void *context)
@@ -47,6 +48,7 @@ static Item item_of(Step *comments, Step step)
 {
   Item item = {.comments = comments, .step = step, .is_fixed = effects_hidden(&step)};
   effects_visit(&step, note_access, &item);
+  item.is_slow = is_loop(&step) && effects_slow(&step);
   each (inner, step.body)
     item.is_nested |= effects_any(inner, is_loop);
   return item;
@@ -147,6 +149,10 @@ static bool join(Item **items, ptrdiff_t at, Item loop)
                            ? rename_loop(&first, loop.step.index)
                            : rename_loop(&loop, first.step.index);
   if (!renamed || clash(&first, &loop, loop.step.index))
+    return false;
+  /* A processor overlaps only a few passes, so it runs two short chains of latency sooner than one
+   * long one. */
+  if (first.is_slow && loop.is_slow && clash(&first, &loop, NULL))
     return false;
   for (ptrdiff_t k = at + 1; k < arrlen(*items); k++) {
     Item *between = &(*items)[k];

@@ -14,11 +14,7 @@ static int own_cost(const Expr *e)
   case OP_MUL: return expr_arity(e) - 1 - expr_is(e->args[0], -1);
   case OP_ADD: return expr_arity(e) - 1;
   case OP_POW: return expr_is(e->args[1], 2) || expr_is(e->args[1], 3) ? 1 : COST_DIVISION;
-  case OP_CALL:
-    return e->function == FN_ABS || e->function == FN_MIN || e->function == FN_MAX ||
-                   e->function == FN_IS_NAN || e->function == FN_TIMES
-               ? COST_ADDITION
-               : COST_DIVISION;
+  case OP_CALL: return function_is_costly(e->function) ? COST_DIVISION : COST_ADDITION;
   case OP_DIV: return COST_DIVISION;
   case OP_SELECT: return COST_ADDITION;
   default: return expr_is_binder(e) ? COST_DIVISION : 0;

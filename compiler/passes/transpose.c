@@ -1,7 +1,10 @@
 /* Gives vector loops over the rows of a matrix of data a copy in tiles, so that each column
  * of a few rows is one vector, and the whole is read in order. */
 #include "algebra/range.h"
+#include "passes/factor.h"
 #include "passes/hoister.h"
+
+enum { FEWEST_ROWS = 16 };
 
 typedef struct {
   Hoister *data;
@@ -63,9 +66,44 @@ static bool is_innermost_vector_loop(const Step *step)
   return is_vector_loop(step);
 }
 
+/* How a loop within a loop over rows uses matrices. */
+typedef struct {
+  Index *row, *column;
+  bool reads_data, has_other;
+} Nest;
+
+static void note_matrix(Expr *ref, int use, void *context)
+{
+  (void)use;
+  Nest *nest = context;
+  if (!expr_has_index(ref, nest->row) || !expr_has_index(ref, nest->column))
+    return;
+  const bool is_data = ref->variable->storage == STORE_DATA && expr_arity(ref) == 2 &&
+                       ref->args[0] == expr_index(nest->row) &&
+                       ref->args[1] == expr_index(nest->column);
+  *(is_data ? &nest->reads_data : &nest->has_other) = true;
+}
+
+/* A table of outcomes mostly has many rows and few columns, so lanes are better spent on the rows.
+ */
+static void prefer_rows(Step *loop)
+{
+  if (!is_vector_loop(loop) || factor_literal_count(loop->index) < FEWEST_ROWS ||
+      effects_hidden(loop))
+    return;
+  each (inner, loop->body) {
+    Nest nest = {loop->index, inner->index, false, false};
+    if (is_innermost_vector_loop(inner) && !expr_has_index(expr_index(inner->index), loop->index))
+      effects_visit(inner, note_matrix, &nest);
+    if (nest.reads_data && !nest.has_other && effects_slow(inner))
+      inner->order = LOOP_ASCENDING;
+  }
+}
+
 static void transpose_steps(Hoister *data, Step *steps)
 {
   each (step, steps) {
+    prefer_rows(step);
     if (is_innermost_vector_loop(step)) {
       step->body = steps_map(step->body, transpose_reads, &(Transposer){data, step->index});
     } else {
