@@ -19,6 +19,8 @@ seed() {
     expression)
       echo 'sum(a[g[i]] * x[i]^2 for i in 1..n if g[i] == "p") > mean(y[2..n])' >corpus/1
       echo 'if 0 < z <= s then matmul(X, transpose(X))[:, 1] else softmax([1e3, -pi])' >corpus/2
+      echo 'log_cdf(Gamma(s, rate = 2), sd(x)) + log_density(Poisson(s), size(k))' >corpus/3
+      echo 'if missing(y[1]) then diag(inverse(X)) else [j^2 for j in 1..2]' >corpus/4
       ;;
     table)
       printf 'x,y,k,g\n1.5,NA,3,"a ""b"""\n-2e3,0.25,4,c\n' >corpus/1
@@ -43,9 +45,14 @@ g <- structure(1:2, levels = c("a", "b"), class = "factor")' >corpus/3
     run)
       cp -rT "$tests/fixtures/run-version-1" run
       cat run/run.json <(printf '\f') run/data.json <(printf '\f') run/draws/y.npy >corpus/1
+      LC_ALL=C sed 's/data y\[n]/&, x[n]/; s/θ\[town\[i]]/& + x[i]/; s/"n": 4,/& "x": [1, 2.5, 4, 7],/' \
+        corpus/1 >corpus/2
       ;;
   esac
 }
+
+# The names of the library, which the fuzzer would be slow to guess.
+sed -En 's/^(fn|distribution) (\w+).*/"\2("/p' "$tests"/../compiler/library/*.bsm >"${fuzzer%/*}/words"
 
 status=0
 for target in "${targets[@]}"; do
@@ -54,7 +61,7 @@ for target in "${targets[@]}"; do
   seed "$target"
   # A session outlasts an input, so leaks are sought at the end and not after each.
   if "$fuzzer" "--$target" -max_total_time="$seconds" -timeout=30 -max_len=6000 -len_control=20 \
-    -detect_leaks=0 corpus 2>log; then
+    -dict=../words -detect_leaks=0 corpus 2>log; then
     echo "$target: $(tail -n 1 log)"
   else
     grep -v '^#' log >&2
