@@ -36,7 +36,8 @@ static Constant describe_target(const Plan *plan, const char *field, const Targe
   }
   Variable **removed = NULL;
   each (removal, target->removals)
-    arrput(removed, removal->variable);
+    if (!removal->goes_on)
+      arrput(removed, removal->variable);
   return RECORD(field, bsm_target, constant_text("description", target_description(target)),
                 count_of("coordinates_count", arrlen(coordinates)),
                 constant_list("coordinates", "bsm_coordinates", coordinates),

@@ -133,7 +133,8 @@ static void explain_target(Text *text, const Target *target)
 {
   text_add(text, "\nJoint move\n\n");
   each (removal, target->removals)
-    explain_removal(text, removal);
+    if (!removal->goes_on)
+      explain_removal(text, removal);
   each (variable, target_moved(target, true))
     text_add(text,
              "  %s is standardised by its prior and a data precision fitted in warm-up, since its "

@@ -9,7 +9,7 @@ Variable **target_removed(const Target *target, bool summed)
 {
   Variable **variables = NULL;
   each (removal, target->removals)
-    if ((removal->finite != NULL) == summed)
+    if ((removal->finite != NULL) == summed && !removal->goes_on)
       arrput(variables, removal->variable);
   return variables;
 }
@@ -112,7 +112,8 @@ static void write_restore(const Writer *w, Target *target, Expr *sharpness)
   steps_append(&steps, target->unconstrained.refresh);
   for (ptrdiff_t k = arrlen(target->removals) - 1; k >= 0; k--) {
     const Removal *removal = &target->removals[k];
-    steps_comment(&steps, joint_priors(w->joint, removal->variable)[0]->text);
+    if (!removal->goes_on)
+      steps_comment(&steps, joint_priors(w->joint, removal->variable)[0]->text);
     if (removal->finite)
       finite_draw(&steps, removal->finite, sharpness);
     if (removal->conditional)

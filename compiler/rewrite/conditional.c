@@ -298,3 +298,14 @@ Conditional conditional_of(const Joint *joint, Variable *variable)
     result.reason = describe(&c);
   return result;
 }
+
+Conditional conditional_if_normal(Elements elements, const Factor *factors)
+{
+  Conditional result = {.elements = elements, .power = 1};
+  Collection c = {&result.elements, subject_of(elements.variable), NULL};
+  each (factor, factors)
+    if ((result.reason = collect(&c, factor)))
+      return result;
+  as_normal(&result, &c);
+  return result;
+}

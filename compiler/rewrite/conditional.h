@@ -29,5 +29,7 @@ typedef struct {
 } Conditional;
 
 Conditional conditional_of(const Joint *joint, Variable *variable);
+/* The same from these factors, none a constraint, if it is a Normal on the whole line. */
+Conditional conditional_if_normal(Elements elements, const Factor *factors);
 
 #endif

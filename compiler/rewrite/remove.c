@@ -9,9 +9,10 @@
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
 #include "rewrite/chain.h"
+#include "rewrite/columns.h"
 
 /* Each removal multiplies the work of the factors that it merges. */
-enum { HIGHEST_COST = 300, COST_OF_UNKNOWN_RANGE = 10, COST_OF_INTEGRAL = 6 };
+enum { HIGHEST_COST = 300, COST_OF_UNKNOWN_RANGE = 10, COST_OF_INTEGRAL = 6, COST_OF_COLUMNS = 3 };
 
 static double cost_of(const Factor *factors)
 {
@@ -156,22 +157,76 @@ static Expr *log_normaliser(const Conditional *conditional)
   }
 }
 
+/* Appends the integral of the factors, which all read the unknown. False if it is not known. */
+static bool add_integral(Factor **rest, const Factor *factors, const Conditional *conditional,
+                         const Statement *prior)
+{
+  const double cost = cost_of(factors) * COST_OF_INTEGRAL;
+  Expr *normaliser = log_normaliser(conditional);
+  if (!normaliser || cost > HIGHEST_COST)
+    return false;
+  each (factor, factors)
+    if (!factor->constraint) /* no bound is left, so these always hold */
+      add_remainder(rest, factor, conditional);
+  factors_add(rest, (Factor){conditional->elements.scope, normaliser, false, prior, cost});
+  return true;
+}
+
+static Conditional *joined_conditional(const Columns *columns, Conditional apart)
+{
+  apart.elements.variable = columns->variable;
+  apart.elements.ref = columns_joined(columns, apart.elements.ref);
+  apart.pull = columns_joined(columns, apart.pull);
+  apart.parameters = EXPRS(columns_joined(columns, apart.parameters[0]), apart.parameters[1]);
+  return session_copy(&apart, sizeof apart);
+}
+
+/* From the last column to the first, and then only if all of them go. */
+static void integrate_columns(Joint *joint, Variable *variable, Removal **removals)
+{
+  const Columns columns = columns_of(joint, variable);
+  if (!columns.list)
+    return;
+  Factor *left = columns.factors;
+  each (factor, left)
+    factor->cost *= COST_OF_COLUMNS;
+  Removal *further = NULL;
+  for (ptrdiff_t k = arrlen(columns.list) - 1; k >= 0; k--) {
+    Factor *own = NULL, *others = NULL;
+    each (factor, left) {
+      if (expr_mentions(factor->value, columns.list[k].variable))
+        arrput(own, *factor);
+      else
+        arrput(others, *factor);
+    }
+    const Conditional conditional = conditional_if_normal(columns.list[k], own);
+    if (!add_integral(&others, own, &conditional, joint_priors(joint, variable)[0]) ||
+        expr_mentions(columns_joined(&columns, conditional.parameters[1]), variable))
+      return;
+    arrput(further, ((Removal){variable, .conditional = joined_conditional(&columns, conditional),
+                               .goes_on = k > 0}));
+    left = others;
+  }
+  *joint = without(joint, variable);
+  each (factor, left)
+    arrput(joint->factors, *factor);
+  each (removal, further)
+    arrput(*removals, *removal);
+}
+
 static void integrate_out(Joint *joint, Variable *variable, Removal **removals)
 {
   Factor *factors = joint_factors_of(joint, variables_just(variable));
-  const double cost = cost_of(factors) * COST_OF_INTEGRAL;
-  if (variable->type != TYPE_REAL || cost > HIGHEST_COST)
+  if (variable->type != TYPE_REAL || cost_of(factors) * COST_OF_INTEGRAL > HIGHEST_COST)
     return;
   const Conditional conditional = conditional_of(joint, variable);
-  Expr *normaliser = log_normaliser(&conditional);
-  if (!normaliser)
+  if (conditional.family == FAMILY_NONE) {
+    integrate_columns(joint, variable, removals);
     return;
+  }
   Joint rest = without(joint, variable);
-  each (factor, factors)
-    if (!factor->constraint) /* no bound is left, so these always hold */
-      add_remainder(&rest.factors, factor, &conditional);
-  factors_add(&rest.factors, (Factor){conditional.elements.scope, normaliser, false,
-                                      joint_priors(joint, variable)[0], cost});
+  if (!add_integral(&rest.factors, factors, &conditional, joint_priors(joint, variable)[0]))
+    return;
   arrput(*removals,
          ((Removal){variable, .conditional = session_copy(&conditional, sizeof conditional)}));
   *joint = rest;

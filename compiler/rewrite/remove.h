@@ -12,6 +12,7 @@ typedef struct {
   Finite *finite; /* one of these three is set */
   Conditional *conditional;
   GaussianSeries *series;
+  bool goes_on; /* it is of one column, and the next removal is of another */
 } Removal;
 
 /* Each removes what it can while the work stays bounded, and appends to `removals`. To draw the

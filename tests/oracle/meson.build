@@ -16,6 +16,7 @@ foreach way : has_jit ? [[], ['-jit4']] : [[]]
   test('large_matrix' + ''.join(way), oracle,
     args: files('../bench/smooth.bsm', 'large_matrix.json') + way, suite: 'oracle')
 endforeach
+test('columns', oracle, args: files('columns.bsm'), suite: 'oracle')
 test('corners', oracle, args: files('corners.bsm'), suite: 'oracle')
 test('shortcuts', oracle, args: files('shortcuts.bsm', 'shortcuts.json'), suite: 'oracle')
 if has_jit

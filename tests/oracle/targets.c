@@ -142,7 +142,8 @@ void check_target(Specimen *specimen, const Target *target, const bsm_target *ge
 
   Variable **restored = NULL;
   each (removal, target->removals)
-    arrput(restored, removal->variable);
+    if (!removal->goes_on)
+      arrput(restored, removal->variable);
   if (restored)
     check_draws(specimen, generated->restore, restored, true);
 
