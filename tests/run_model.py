@@ -5,6 +5,7 @@ Each comment that starts with `#:` is a step, taken in order in a folder that ho
 model and any JSON file of the same name:
 
   #: table d.csv x,y 1,2 3,4    writes a file, with a line for each word
+  #: rows d.csv 100 5,6 7,8     adds lines to it, that many times over
   #: sample d.csv --set k=2     runs the executable, seeded; it must succeed
   #: mean mu[1] 0.25            that run's mean, to within its Monte Carlo error
   #: mean mu[1] 0.25 0.003      the same, for a figure with a standard error of its own
@@ -76,6 +77,11 @@ class Trial:
     def step_table(self, text: str) -> None:
         name, *lines = text.split()
         (self.folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+    def step_rows(self, text: str) -> None:
+        name, count, *lines = text.split()
+        with (self.folder / name).open("a") as table:
+            table.writelines(f"{line}\n" for line in lines * int(count))
 
     def step_sample(self, text: str) -> None:
         self.result = json.loads(self.execute(text, 0))

@@ -9,6 +9,7 @@ typedef struct {
   const bsm_sources *sources;
   const bsm_instance *parent; /* with `state`, instead of sources */
   const State *state;
+  bsm_int rows, stride; /* for a sample of the parent's rows */
 } Request;
 
 static void *field_of(Data *data, bsm_field field)
@@ -209,6 +210,46 @@ static void load_outcomes(bsm_context *context, void *argument)
   precompute(instance);
 }
 
+/* The place within each stride follows the golden ratio, so that it keeps step with no period. */
+static void sample_input(bsm_context *context, bsm_loaded *loaded, bsm_int stride)
+{
+  const bsm_int width = loaded->count / loaded->extents[0], count = loaded->extents[0] / stride;
+  double *values = bsm_allocate(context, (double)(count * width));
+  for (bsm_int k = 0; k < count; k++) {
+    const bsm_int row = k * stride + (bsm_int)(fmod(0.6180339887 * (double)k, 1) * (double)stride);
+    memcpy(values + k * width, loaded->values + row * width, (size_t)width * sizeof *values);
+  }
+  loaded->values = values;
+  loaded->extents[0] = count;
+  loaded->count = count * width;
+  loaded->entry = NULL;
+}
+
+static void load_sample(bsm_context *context, void *argument)
+{
+  const Request *request = argument;
+  bsm_instance *instance = request->instance;
+  const bsm_model *model = instance->model;
+  bsm_loaded *inputs = BSM_NEW(context, bsm_loaded, (size_t)model->input_count);
+  for (bsm_int i = 0; i < model->input_count; i++) {
+    inputs[i] = request->parent->inputs[i];
+    for (bsm_int axis = 0; axis < model->inputs[i].rank; axis++) {
+      if (model->inputs[i].dimensions[axis].input != request->rows)
+        continue;
+      if (axis > 0)
+        bsm_fail(context, "the rows of '%s' are not its first axis", model->inputs[i].name);
+      sample_input(context, &inputs[i], request->stride);
+    }
+  }
+  double *count = BSM_NEW(context, double, 1);
+  *count = floor(inputs[request->rows].values[0] / (double)request->stride);
+  inputs[request->rows].values = count;
+  instance->inputs = inputs;
+  prepare(instance);
+  keep_fitted(instance, request->parent);
+  precompute(instance);
+}
+
 static bsm_instance *create(const bsm_model *model, bsm_job *job, Request request, bsm_error *error)
 {
   bsm_instance *instance = calloc(1, sizeof *instance);
@@ -242,6 +283,13 @@ bsm_instance *bsm_instance_with_outcomes(const bsm_instance *instance, const Sta
 bsm_instance *bsm_instance_without_outcomes(const bsm_instance *instance, bsm_error *error)
 {
   return bsm_instance_with_outcomes(instance, NULL, error);
+}
+
+bsm_instance *bsm_instance_of_sample(const bsm_instance *instance, bsm_int rows, bsm_int stride,
+                                     bsm_error *error)
+{
+  return create(instance->model, load_sample,
+                (Request){.parent = instance, .rows = rows, .stride = stride}, error);
 }
 
 void bsm_instance_free(bsm_instance *instance)

@@ -96,6 +96,9 @@ bsm_instance *bsm_instance_with_outcomes(const bsm_instance *instance, const Sta
                                          bsm_error *error);
 /* Likewise, with every observed value missing and factors left out, as under --prior-only. */
 bsm_instance *bsm_instance_without_outcomes(const bsm_instance *instance, bsm_error *error);
+/* Likewise, with one row in each `stride`, where `rows` is the input that counts them. */
+bsm_instance *bsm_instance_of_sample(const bsm_instance *instance, bsm_int rows, bsm_int stride,
+                                     bsm_error *error);
 void bsm_instance_free(bsm_instance *instance); /* with its States; NULL is allowed */
 
 /* ---- Variables and elements ---- */

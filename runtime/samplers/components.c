@@ -17,6 +17,7 @@ enum {
 static const bsm_placing merged = {.distance = 0.01}, halved = {.distance = 0.3, .weight = 0.5},
                          scattered = {.weight = 0.2};
 static const double least_gain = 2, tolerance = 0.05;
+static const double sure_loss = 5; /* times a sketch's blur */
 
 struct bsm_components {
   const bsm_density *density;
@@ -27,6 +28,8 @@ struct bsm_components {
   const bsm_point *best;
   bsm_int start_count, count, spare;
   bsm_placing placing;
+  const bsm_sketch *sketch; /* or NULL */
+  double least_loss;        /* from merging any component into its neighbour */
 };
 
 static bsm_int count_movable(const bsm_density *density, const bsm_mixture *mixture)
@@ -48,6 +51,7 @@ bsm_components *bsm_components_new(const bsm_density *density, const bsm_starts 
   search->density = density;
   search->starts = starts;
   search->start_count = most;
+  search->sketch = bsm_sketch_new(density);
   search->optimisers = BSM_NEW(crew->context, bsm_optimiser *, crew->count);
   for (bsm_int c = 0; c < crew->count; c++)
     search->optimisers[c] = bsm_optimiser_new(density);
@@ -101,11 +105,16 @@ static void sweep_exactly(const bsm_density *density, bsm_chain *chain, double *
 
 static void settle(const bsm_components *search, bsm_chain *chain, bsm_point *point)
 {
-  const bsm_density *density = search->density;
-  if (density->crew->plain && isfinite(bsm_density_at(density, chain, point->x, NULL)))
-    sweep_exactly(density, chain, point->x);
-  bsm_optimise(search->optimisers[chain->index], chain,
-               (bsm_climb){NULL, tolerance, .evaluations = SHORT_CLIMB}, point);
+  const bsm_sketch *sketch = search->sketch;
+  const bsm_density *density = sketch ? sketch->density : search->density;
+  bsm_chain *sweeper = sketch ? bsm_sketch_chain(sketch, chain) : chain;
+  if (density->crew->plain && isfinite(bsm_density_at(density, sweeper, point->x, NULL)))
+    sweep_exactly(density, sweeper, point->x);
+  const bsm_climb climb = {NULL, tolerance, .evaluations = SHORT_CLIMB};
+  if (sketch)
+    bsm_sketch_climb(sketch, chain, climb, point);
+  else
+    bsm_optimise(search->optimisers[chain->index], chain, climb, point);
 }
 
 static void climb_starts(void *shared, bsm_chain *chain)
@@ -139,10 +148,15 @@ static bsm_int highest_trial(const bsm_components *search, bsm_int count)
   return top;
 }
 
-static void climb_far(const bsm_components *search, bsm_point *point)
+/* It stops at the sketch's peak if that shows clearly whether the point will pass `rival`. */
+static void climb_far(const bsm_components *search, bsm_point *point, double rival)
 {
-  bsm_optimise(search->optimisers[0], search->density->crew->chains[0],
-               (bsm_climb){NULL, tolerance, .evaluations = LONG_CLIMB}, point);
+  const bsm_climb climb = {NULL, tolerance, .evaluations = LONG_CLIMB};
+  bsm_chain *chain = search->density->crew->chains[0];
+  if (search->sketch)
+    bsm_sketch_climb(search->sketch, chain, climb, point);
+  if (!search->sketch || fabs(point->log_density - rival) < search->sketch->blur)
+    bsm_optimise(search->optimisers[0], chain, climb, point);
 }
 
 static bool improve(bsm_components *search, bsm_point *point)
@@ -151,6 +165,8 @@ static bool improve(bsm_components *search, bsm_point *point)
   const double cost = density->cost * (double)search->count;
   bsm_int spares[SPARES_TRIED];
   bsm_crew_run(density->crew, cost, score_merges, search);
+  search->least_loss =
+      point->log_density - search->trials[highest_trial(search, search->count)].log_density;
   for (bsm_int k = 0; k < SPARES_TRIED; k++) {
     spares[k] = highest_trial(search, search->count);
     search->trials[spares[k]].log_density = -INFINITY;
@@ -160,7 +176,7 @@ static bool improve(bsm_components *search, bsm_point *point)
     search->placing = k == 0 ? halved : scattered;
     bsm_crew_run(density->crew, SHORT_CLIMB * cost, climb_splits, search);
     bsm_point *trial = &search->trials[highest_trial(search, search->count - 1)];
-    climb_far(search, trial);
+    climb_far(search, trial, point->log_density);
     if (trial->log_density > point->log_density + least_gain) {
       bsm_point_copy(density->size, trial, point);
       return true;
@@ -169,7 +185,8 @@ static bool improve(bsm_components *search, bsm_point *point)
   return false;
 }
 
-void bsm_components_arrange(bsm_components *search, bsm_point *point)
+/* Returns the least loss in any mixture. */
+static double arrange(bsm_components *search, bsm_point *point)
 {
   const bsm_density *density = search->density;
   const bsm_plan *plan = density->crew->plan;
@@ -179,12 +196,44 @@ void bsm_components_arrange(bsm_components *search, bsm_point *point)
   const bsm_point *start = &search->trials[highest_trial(search, search->start_count)];
   if (isfinite(start->log_density))
     bsm_point_copy(density->size, start, point);
-  climb_far(search, point);
+  climb_far(search, point, -INFINITY);
+  double least_loss = INFINITY;
   for (bsm_int m = 0; m < plan->mixture_count && isfinite(point->log_density); m++) {
     search->mixture = &plan->mixtures[m];
     search->count = count_movable(search->density, search->mixture);
     for (bsm_int round = 0; round < 2 * search->count; round++)
       if (!improve(search, point))
         break;
+    least_loss = search->count > 0 ? fmin(least_loss, search->least_loss) : least_loss;
   }
+  return least_loss;
+}
+
+/* A sketch may lack a small cluster. That can matter only if some component could be spared for it,
+ * or if it is so remote that it pulls the whole's peak far from the sketch's. */
+static bool sketch_serves(bsm_components *search, bsm_point *point, double least_loss)
+{
+  const bsm_sketch *sketch = search->sketch;
+  if (!(least_loss > sure_loss * sketch->blur))
+    return false;
+  climb_far(search, point, INFINITY);
+  const double rough = point->log_density;
+  search->sketch = NULL;
+  climb_far(search, point, INFINITY);
+  search->sketch = sketch;
+  return point->log_density - rough < sketch->blur;
+}
+
+void bsm_components_arrange(bsm_components *search, bsm_point *point)
+{
+  const double least_loss = arrange(search, point);
+  if (!search->sketch || sketch_serves(search, point, least_loss))
+    return;
+  search->sketch = NULL;
+  arrange(search, point);
+}
+
+const bsm_sketch *bsm_components_sketch(const bsm_components *search)
+{
+  return search->sketch;
 }

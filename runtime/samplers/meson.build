@@ -28,6 +28,7 @@ runtime_sources += files(
   'scorers.c',
   'sections.c',
   'shoulder.c',
+  'sketch.c',
   'starts.c',
   'sweep.c',
   'transitions.c',

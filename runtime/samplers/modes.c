@@ -41,7 +41,9 @@ typedef struct {
   bsm_mode peaks[MOST_PEAKS]; /* one that is far too low to matter has a mass of -inf */
   bsm_int peak_count, discoveries;
   bool full;
-  double last_evaluation; /* of the crew's, after which no wave begins */
+  const bsm_sketch *sketch; /* or NULL */
+  double least_hope;        /* a climb that ends lower than this by the sketch goes no further */
+  double last_evaluation;   /* of the crew's, after which no wave begins */
   double *strip, *x, *z;
 } Search;
 
@@ -98,8 +100,12 @@ static void climb_share(void *shared, bsm_chain *chain)
   const bsm_climb climb = {search->has_factor ? search->factor : NULL, tolerance,
                            .evaluations =
                                search->has_factor ? LONG_CLIMB : SHORT_CLIMB + search->size};
-  for (bsm_int k = chain->index; k < search->climber_count; k += search->density->crew->count)
-    bsm_optimise(search->optimisers[k], chain, climb, &search->climbers[k]);
+  for (bsm_int k = chain->index; k < search->climber_count; k += search->density->crew->count) {
+    if (search->sketch)
+      bsm_sketch_climb(search->sketch, chain, climb, &search->climbers[k]);
+    if (!search->sketch || search->climbers[k].log_density > search->least_hope)
+      bsm_optimise(search->optimisers[k], chain, climb, &search->climbers[k]);
+  }
 }
 
 static void climb_all(Search *search)
@@ -150,6 +156,24 @@ static bool repeats_another(Search *search, const bsm_mode *peak)
   return false;
 }
 
+static const bsm_mode *heaviest(const Search *search)
+{
+  const bsm_mode *best = search->peaks;
+  for (const bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++)
+    if (peak->log_mass > best->log_mass)
+      best = peak;
+  return best;
+}
+
+/* So far below the best that its curvature is not worth measuring. */
+static bool is_low(const Search *search, const bsm_point *point)
+{
+  const bsm_mode *best = heaviest(search);
+  const double margin = negligible_log_mass + 15 + 3 * (double)search->size;
+  return search->peak_count > 0 && isfinite(best->log_mass) &&
+         point->log_density < best->peak.log_density - margin;
+}
+
 /* Whether the point is on a known hill. If it is clearly higher, that hill's peak moves to it. */
 static bool joins_known_peak(Search *search, const bsm_point *point, const bsm_optimiser *climber)
 {
@@ -159,21 +183,14 @@ static bool joins_known_peak(Search *search, const bsm_point *point, const bsm_o
     return false;
   if (point->log_density > nearest->peak.log_density + 1) {
     bsm_point_copy(search->size, point, &nearest->peak);
+    if (!isfinite(nearest->log_mass) && is_low(search, point))
+      return true;
     bsm_optimiser_factor(climber, nearest->factor);
     bsm_laplace_fit(search->laplace, nearest);
     if (repeats_another(search, nearest))
       nearest->log_mass = -INFINITY;
   }
   return true;
-}
-
-static const bsm_mode *heaviest(const Search *search)
-{
-  const bsm_mode *best = search->peaks;
-  for (const bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++)
-    if (peak->log_mass > best->log_mass)
-      best = peak;
-  return best;
 }
 
 static bool has_mass(const Search *search, const bsm_mode *peak)
@@ -185,9 +202,7 @@ static bool has_mass(const Search *search, const bsm_mode *peak)
 static void add_peak(Search *search, const bsm_point *point, const bsm_optimiser *climber)
 {
   const bsm_mode *best = heaviest(search);
-  const double margin = negligible_log_mass + 15 + 3 * (double)search->size;
-  const bool low = search->peak_count > 0 && isfinite(best->log_mass) &&
-                   point->log_density < best->peak.log_density - margin;
+  const bool low = is_low(search, point);
   if (search->peak_count >= (low ? BSM_MOST_MODES : MOST_PEAKS)) {
     search->full |= !low && isfinite(best->log_mass);
     return;
@@ -443,6 +458,9 @@ bsm_modes *bsm_modes_find(const bsm_density *density, const bsm_starts *starts)
     find_any_peak(search, starts);
     finish_wave(search);
   }
+  search->sketch = components ? bsm_components_sketch(components) : NULL;
+  if (search->sketch)
+    search->least_hope = search->peaks[0].peak.log_density - search->sketch->blur;
   if (!single && parabolas)
     gather_starts(search, starts, wanted);
   if (!single && !search->peaks[0].flat)
