@@ -121,8 +121,9 @@ static bsm_int judge(const Elementwise *self, bsm_chain *chain, double *values, 
     const bool allowed = values[e] != element->value || values[e] == value_at(self, element->trial);
     const bool hit = allowed && isfinite(scores[e]) &&
                      scores[e] + log_slope_at(self, element->trial) > element->level;
-    /* Many misses show a width that is far too great, and must bring it down quickly. */
-    if (round == 0 || (round >= 4 && !hit))
+    /* Many misses show a width that is far too great, and must bring it down quickly; but not
+     * where no value has density, as while a child's draw has underflowed to 0. */
+    if (isfinite(element->level) && (round == 0 || (round >= 4 && !hit)))
       element->width = fmin(1e300, element->width * (hit ? growth : decay));
     if (hit) {
       element->level = NAN;
