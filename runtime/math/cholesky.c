@@ -81,7 +81,9 @@ BSM_INLINE void regroup_row(bsm_int n, bsm_int length, bsm_int lanes, bool apart
 {
   if (apart)
     memcpy(copy, row, length * lanes * sizeof *row);
+#ifndef __clang__ /* it cannot vectorise an outer loop, and warns if asked to */
 #pragma omp simd
+#endif
   for (bsm_int j = 0; j < length; j++)
     for (bsm_int l = 0; l < lanes; l++)
       if (apart)

@@ -20,7 +20,7 @@ struct bsm_crossing {
   int part_count;
 
   /* The rest is each chain's own. First the slabs times these multipliers, a column at a time; the
-   * precision of the shifts; and each colour's greatest squared pull over its diagonal. */
+   * precision of the shifts; and each colour's sum of squared pulls over the diagonal. */
   double multipliers[BSM_GAUSSIAN_GROUPS];
   double *sums, *pull, *whole;
   double reaches[BSM_MOST_COLOURS];

@@ -31,15 +31,13 @@ BSM_KERNEL static double add_up(bsm_int n, const double *x)
   return sum;
 }
 
-BSM_KERNEL static double greatest_ratio(bsm_int n, const double *pull, const double *diagonal)
+BSM_KERNEL static double find_reach(bsm_int n, const double *pull, const double *diagonal)
 {
-  double most = 0;
-#pragma omp simd reduction(max : most)
-  for (bsm_int i = 0; i < n; i++) {
-    const double ratio = pull[i] * pull[i] / diagonal[i];
-    most = ratio > most ? ratio : most;
-  }
-  return most;
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (bsm_int i = 0; i < n; i++)
+    sum += pull[i] * pull[i] / diagonal[i];
+  return sum;
 }
 
 static const double *share_of(const bsm_slab *slab, int other)
@@ -77,9 +75,8 @@ void bsm_crossing_combine(bsm_crossing *self, const double *multipliers)
     for (int other = -1; other < c->count; other++)
       changed |= combine_column(self, multipliers, colour, other);
     if (changed)
-      self->reaches[colour] =
-          greatest_ratio(bsm_colour_size(c, colour), self->pull + c->starts[colour],
-                         sums_over(self, colour) + c->starts[colour]);
+      self->reaches[colour] = find_reach(bsm_colour_size(c, colour), self->pull + c->starts[colour],
+                                         sums_over(self, colour) + c->starts[colour]);
   }
   memcpy(self->multipliers, multipliers, sizeof self->multipliers);
 }

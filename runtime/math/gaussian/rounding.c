@@ -13,6 +13,7 @@
 #include <string.h>
 
 enum { KEPT = 6, STEPS_IN_OCTAVE = 2 };
+static const double most_numbers = 1e7; /* in one chain's factors, unless there are only two */
 
 typedef struct {
   double ratios[BSM_GAUSSIAN_GROUPS];
@@ -22,7 +23,7 @@ typedef struct {
 
 typedef struct {
   bsm_shortcut shortcut;
-  int size, lead;
+  int size, lead, room;
   int *others; /* the forms of the other groups */
   int other_count;
   /* For each group: the gradient at zero, by place, and the weighted sum of squares there. */
@@ -57,7 +58,7 @@ static void exchange(double **a, double **b)
 static const bsm_factor *find_factor(Rounding *self, bsm_gaussian *block, const double *ratios)
 {
   Kept *oldest = self->kept;
-  for (Kept *kept = self->kept; kept < self->kept + KEPT; kept++) {
+  for (Kept *kept = self->kept; kept < self->kept + self->room; kept++) {
     bool same = kept->last_use > 0;
     for (int group = 0; group < block->group_count; group++)
       same &= kept->ratios[group] == ratios[group];
@@ -183,6 +184,9 @@ bsm_shortcut *bsm_rounding_new(bsm_context *context, bsm_gaussian *block)
     return NULL;
   self.shortcut.cost = 0.3 * pattern->tail * pattern->tail + 20.0 * pattern->count +
                        2 * (double)pattern->rows.starts[pattern->sparse];
+  const double numbers =
+      (double)pattern->tail * pattern->tail + (double)pattern->rows.starts[pattern->sparse];
+  self.room = (int)fmax(2, fmin(KEPT, most_numbers / numbers));
   for (int f = 0; f < block->terms.form_count; f++) {
     const bsm_form *form = &block->terms.forms[f];
     if (form->group == self.lead || form->own == 0)
