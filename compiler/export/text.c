@@ -65,12 +65,16 @@ static const char *name_of(bsm_context *context, const bsm_results *results, bsm
 
 static const char COUNTERS[] = ".chain,.iteration,.draw";
 
-static void put_counters(FILE *file, const bsm_results *results, bsm_int draw)
+typedef struct {
+  char text[3 * BSM_NUMBER_SIZE];
+} Counters;
+
+static Counters counters_of(const bsm_results *results, bsm_int draw)
 {
-  const bsm_int chain = draw / results->length + 1;
-  (void)fputs_unlocked(bsm_number((double)chain).text, file);
-  put_number(file, ',', (double)(draw % results->length + 1));
-  put_number(file, ',', (double)(draw + 1));
+  Counters counters;
+  (void)snprintf(counters.text, sizeof counters.text, "%" PRId64 ",%" PRId64 ",%" PRId64,
+                 draw / results->length + 1, draw % results->length + 1, draw + 1);
+  return counters;
 }
 
 void export_csv(bsm_context *context, const bsm_saved *saved, const char *path)
@@ -84,8 +88,7 @@ void export_csv(bsm_context *context, const bsm_saved *saved, const char *path)
     bsm_write_csv_text(name_of(context, results, columns.items[k]), file);
   }
   for (bsm_int draw = 0; draw < results->chains * results->length && !ferror(file); draw++) {
-    (void)fputc('\n', file);
-    put_counters(file, results, draw);
+    (void)fprintf(file, "\n%s", counters_of(results, draw).text);
     for (bsm_int k = 0; k < columns.count; k++)
       put_number(file, ',', value_at(results, columns.items[k], draw));
   }
@@ -140,13 +143,15 @@ void export_long(bsm_context *context, const bsm_saved *saved, const char *path)
   for (bsm_int a = 1; a <= rank; a++)
     (void)fprintf(file, ",index%" PRId64, a);
   (void)fputs(",value\n", file);
-  for (bsm_int draw = 0; draw < results->chains * results->length && !ferror(file); draw++)
+  for (bsm_int draw = 0; draw < results->chains * results->length && !ferror(file); draw++) {
+    const Counters counters = counters_of(results, draw);
     for (bsm_int k = 0; k < columns.count; k++) {
-      put_counters(file, results, draw);
+      (void)fputs_unlocked(counters.text, file);
       (void)fputs_unlocked(cells[k], file);
       put_number(file, ',', value_at(results, columns.items[k], draw));
       (void)fputc_unlocked('\n', file);
     }
+  }
   end_file(context, file, path);
 }
 

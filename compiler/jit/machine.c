@@ -87,18 +87,29 @@ static void unify_masks(LLVMContextRef context, LLVMValueRef function)
   LLVMDisposeBuilder(builder);
 }
 
-/* Allocating registers well takes time that goes as the square of a function's length. */
+static int length_of(LLVMBasicBlockRef block)
+{
+  int length = 0;
+  for (LLVMValueRef step = LLVMGetFirstInstruction(block); step;
+       step = LLVMGetNextInstruction(step))
+    length++;
+  return length;
+}
+
+/* To allocate registers well, and to order a block, take time that goes as the square of length. */
 static bool is_huge(LLVMModuleRef module)
 {
-  enum { MOST_OPTIMISED = 50000 };
-  int count = 0;
+  enum { MOST_IN_ALL = 50000, MOST_IN_A_BLOCK = 10000 };
+  int total = 0;
   each_function (function, module)
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-      for (LLVMValueRef step = LLVMGetFirstInstruction(block); step;
-           step = LLVMGetNextInstruction(step))
-        count++;
-  return count > MOST_OPTIMISED;
+         block = LLVMGetNextBasicBlock(block)) {
+      const int length = length_of(block);
+      total += length;
+      if (length > MOST_IN_A_BLOCK || total > MOST_IN_ALL)
+        return true;
+    }
+  return false;
 }
 
 Bytes machine_compile(Machines *machines, Bytes bitcode, const char *part)
