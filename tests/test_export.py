@@ -118,7 +118,7 @@ B[r, c] ~ Normal(m, 1) for r in 1..R, c in 1..C
 D[r, c] ~ Normal(m, 1) for c in 1..C, r in 1..R
 s ~ Normal(m, 1)""")
         random = np.random.default_rng(2)
-        shapes = {"a": [101], "B": [23, 7], "D": [23, 7], "s": []}
+        shapes: dict[str, list[int]] = {"a": [101], "B": [23, 7], "D": [23, 7], "s": []}
         data = {name: random.normal(size=shape) for name, shape in shapes.items()}
         (self.folder / "d.json").write_text(json.dumps({k: v.tolist() for k, v in data.items()}))
         self.bsmc("run", "m.bsm", "d.json", "--output", "fit", "--seed", "1", "--draws", "301")

@@ -97,7 +97,7 @@ static void load(bsm_context *context, const Input *input, const char *path)
     if ((*variable)->role == ROLE_INPUT)
       arrput(inputs, *variable);
   /* Half of the files need no values by label, so that they get further without them. */
-  if (input->size % 2)
+  if (inputs && input->size % 2)
     (void)arrpop(inputs);
   (void)inputs_load(context, inputs, path);
 }
