@@ -126,12 +126,18 @@ static void add_remainder(Factor **factors, const Factor *factor, const Conditio
     factors_add(factors, left);
     return;
   }
-  each (term, expand(factor->value, subject_of(conditional->elements.variable), factor->scope))
-    if (expr_is(term->part, 1)) {
-      left.scope = term->scope;
-      left.value = term_coefficient(term);
-      factors_add(factors, left);
-    }
+  const Subject subject = subject_of(conditional->elements.variable);
+  each (term, expand(factor->value, subject, factor->scope)) {
+    /* A product of affine forms whose slopes cancel leaves that of their offsets. */
+    Affine forms[2];
+    if (quadratic_of(term->part, subject, term->scope, forms))
+      term->coefficient = expr_mul(term->coefficient, expr_mul(forms[0].offset, forms[1].offset));
+    else if (!expr_is(term->part, 1))
+      continue;
+    left.scope = term->scope;
+    left.value = term_coefficient(term);
+    factors_add(factors, left);
+  }
 }
 
 static Expr *lgamma_of(Expr *x)

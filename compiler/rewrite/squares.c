@@ -32,10 +32,24 @@ typedef struct {
   Expr *leading, *width; /* how many columns are a group's own, and how many there are */
 } Squares;
 
+/* A group with no rows multiplies it by 0, which would not hide a NaN or an infinity. Continuous
+ * unknowns are as good as never at a pole. */
+static bool has_value_everywhere(Expr *unknown)
+{
+  each (factor, normal_factors(unknown)) {
+    bool discrete = false;
+    each (read, expr_variables(*factor))
+      discrete |= (*read)->storage != STORE_DATA && (*read)->type != TYPE_REAL;
+    if ((*factor)->varies && (discrete ? !range_finite(*factor) : range_of(*factor).maybe_nan))
+      return false;
+  }
+  return true;
+}
+
 static bool add_column(Squares *squares, const Term *term)
 {
   const Separated parts = term_separated(term);
-  if (!parts.data)
+  if (!parts.data || !has_value_everywhere(parts.unknown))
     return false;
   Column column = {.unknown = parts.unknown,
                    .certain = arrlen(term->scope) == arrlen(squares->rows)};
@@ -83,7 +97,7 @@ static Expr *take_square(Squares *squares, const Term *term, Subject subject)
   }
   squares->weight = expr_make(OP_MUL, weight);
   squares->scale = normal_product(scale);
-  return range_of(squares->weight).lo >= 0 ? base : NULL;
+  return range_of(squares->weight).lo >= 0 && has_value_everywhere(squares->scale) ? base : NULL;
 }
 
 /* Whether each row has one key, which names one of the groups. */
@@ -98,8 +112,7 @@ static bool key_sorts_rows(const Squares *squares)
   each (column, squares->columns)
     checked = checked || (column->certain && expr_has_index(column->unknown, group));
   return row_indices == arrlen(key->free) &&
-         (checked ||
-          (reads_safely(key) && range_within(group->lo, key, group->hi)));
+         (checked || (reads_safely(key) && range_within(group->lo, key, group->hi)));
 }
 
 static bool find_groups(Squares *squares)
