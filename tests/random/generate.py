@@ -7,7 +7,7 @@ to be.
 from typing import Any, NamedTuple
 
 from draft import Draft
-from outcomes import observe
+from outcomes import histories, mixture, observe, partial
 from unknowns import invent
 from vocabulary import LAWS, PRELUDE
 
@@ -62,6 +62,8 @@ def ask(d: Draft) -> None:
 
 def generate(seed: int) -> Case:
     d = Draft(seed, invent)
+    if seed % 7 == 0:  # these have rewrites of their own
+        d.pick([histories, histories, mixture, partial])(d, "")
     while not d.unknowns or (len(d.lines) < 16 and d.chance(0.4)):
         observe(d)
     constrain(d)

@@ -154,6 +154,39 @@ def shares(d: Draft, _: str) -> None:
     d.say(f"{y}[i] ~ {d.fill(law, 'i')} for i in 1..n")
 
 
+def histories(d: Draft, _: str) -> None:
+    """A hidden chain for each row, as in capture and recapture."""
+    y = d.given("Y", "n, 3", [d.with_gaps(row) for row in
+                              d.for_rows(lambda: [d.number("bit") for _ in range(3)])], "bit")
+    z, start = d.name("z"), d.pick(["1", "1", f"{d.predictor('class')}[i]"])
+    first, step, seen = d.pick([
+        ("Bernoulli(1)", "Bernoulli(U * @)", "Bernoulli(U * #)"),
+        ("Bernoulli(U)", "Bernoulli(if @ then U else U)", "Bernoulli(logit = R + R * #)"),
+        ("Categorical(W)", f"Categorical({transitions(d)}[@])", "Bernoulli([U, U, 0.5][#])"),
+        ("Categorical(W)", "Categorical([[P, 1, 0], [0, 1, P], [0, 0, 1]][@])",
+         "Bernoulli(U^#)")])
+    d.unknowns += 1
+    step = d.fill(step, d.pick(["", "i"])).replace("@", f"{z}[i, t - 1]")
+    seen = d.fill(seen.replace("#", "(#)"), d.pick(["", "i"])).replace("#", f"{z}[i, t]")
+    d.say(f"for i in 1..n {{\n  {z}[i, {start}] ~ {d.fill(first, '')}\n"
+          f"  {z}[i, t] ~ {step} for t in {start} + 1..3\n"
+          f"  {y}[i, t] ~ {seen} for t in {start}..3\n}}")
+
+
+def mixture(d: Draft, _: str) -> None:
+    """Of more components than a class has values."""
+    z, count = d.name("z"), d.pick(["2", "4", "5", "8", "J"])
+    d.unknowns += 1
+    weights = d.pick([f"{z}_w", f"softmax({array(d, 'R', f'1..{count}')})",
+                      f"[k > 1 or {count} == 1 for k in 1..{count}]"])
+    d.say(f"{z}_w[1..{count}] ~ Dirichlet(2)")
+    d.say(f"{z}[i] ~ Categorical({weights}) for i in 1..n")
+    kind, parameter, law = d.pick([("R", "R", "Normal(@ + R, P)"), ("R", "P", "Normal(R, @)"),
+                                   ("count", "P", "Poisson(@ * Y)")])
+    law = d.fill(law, "i").replace("@", f"{array(d, parameter, f'1..{count}')}[{z}[i]]")
+    d.say(f"{outcome(d, kind)}[i] ~ {law} for i in 1..n")
+
+
 def observe(d: Draft) -> None:
     ways = [plain] * 12 + [guarded, censored, series, vectors] * 2 + [
         transformed, partial, whole, single, filtered, panel, stretches, shares]
