@@ -8,7 +8,7 @@
 
 enum { MOST_LISTED = 32, FEW_ELEMENTS = 4, SHRINKS_FOR_FEW = 60, SHRINKS_FOR_MANY = 6 };
 enum { MENDING_ROUNDS = 60 };
-static const double aimed_first_hits = 0.35;
+static const double aimed_first_hits = 0.35, widened_share = 0.125, most_widening = 256;
 
 /* Where an element is on the line along which it is sliced. */
 typedef struct {
@@ -75,7 +75,17 @@ static const double *score(const Elementwise *self, bsm_chain *chain)
   return self->scores[chain->index];
 }
 
-static void open_slices(const Elementwise *self, bsm_chain *chain, const double *values)
+/* The possible values of a whole number may lie far apart, so its slices are sometimes far wider.
+ */
+static double draw_widening(const Elementwise *self, bsm_rng *rng, const bsm_phase *phase)
+{
+  const bool widens =
+      self->discrete && phase->stage == BSM_KEEPING && bsm_rng_uniform(rng) < widened_share;
+  return widens ? pow(most_widening, bsm_rng_uniform(rng)) : 1;
+}
+
+static void open_slices(const Elementwise *self, bsm_chain *chain, const double *values,
+                        double widening)
 {
   const bsm_shape *shape = &self->crew->instance->shapes[self->variable];
   const double *scores = score(self, chain);
@@ -86,8 +96,8 @@ static void open_slices(const Elementwise *self, bsm_chain *chain, const double 
       continue;
     element->value = values[e];
     element->origin = place_of(self, &chain->rng, values[e]);
-    element->left = element->origin - element->width * bsm_rng_uniform(&chain->rng);
-    element->right = element->left + element->width;
+    element->left = element->origin - widening * element->width * bsm_rng_uniform(&chain->rng);
+    element->right = element->left + widening * element->width;
     element->level = (isfinite(scores[e]) ? scores[e] : -INFINITY) +
                      log_slope_at(self, element->origin) -
                      bsm_standard_exponential_draw(&chain->rng);
@@ -142,7 +152,7 @@ static void slice(bsm_move *move, bsm_chain *chain, const bsm_phase *phase, bsm_
   double *values = bsm_chain_values(self->crew, chain, self->variable);
   const double gain =
       phase->stage == BSM_KEEPING ? 0 : 3 / sqrt((double)(phase->length + phase->step) / 4);
-  open_slices(self, chain, values);
+  open_slices(self, chain, values, draw_widening(self, &chain->rng, phase));
   bsm_int waiting = self->count;
   for (bsm_int round = 0; round < self->shrinks && waiting > 0; round++) {
     propose(self, chain, values);
