@@ -26,6 +26,7 @@ runtime_sources += files(
   'sampler.c',
   'scales.c',
   'scorers.c',
+  'scouts.c',
   'sections.c',
   'shoulder.c',
   'sketch.c',

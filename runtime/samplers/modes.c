@@ -128,18 +128,19 @@ static bsm_mode *nearest_peak(Search *search, const double *x, double *distance)
   return nearest;
 }
 
-static void interpolate(const Search *search, const double *from, const double *to, double share)
+static void interpolate(bsm_int size, const double *from, const double *to, double share, double *x)
 {
-  for (bsm_int j = 0; j < search->size; j++)
-    search->x[j] = from[j] + share * (to[j] - from[j]);
+  for (bsm_int j = 0; j < size; j++)
+    x[j] = from[j] + share * (to[j] - from[j]);
 }
 
-static bool has_valley(Search *search, const bsm_point *a, const bsm_point *b)
+bool bsm_has_valley(const bsm_density *density, bsm_chain *chain, const bsm_point *a,
+                    const bsm_point *b, double *work)
 {
   static const double shares[] = {0.5, 0.2, 0.8};
   for (size_t k = 0; k < sizeof shares / sizeof *shares; k++) {
-    interpolate(search, a->x, b->x, shares[k]);
-    if (bsm_density_at(search->density, search->density->crew->chains[0], search->x, NULL) <
+    interpolate(density->size, a->x, b->x, shares[k], work);
+    if (bsm_density_at(density, chain, work, NULL) <
         fmin(a->log_density, b->log_density) - valley_depth)
       return true;
   }
@@ -179,7 +180,9 @@ static bool joins_known_peak(Search *search, const bsm_point *point, const bsm_o
 {
   double distance;
   bsm_mode *nearest = nearest_peak(search, point->x, &distance);
-  if (search->peak_count == 0 || (distance > 1 && has_valley(search, point, &nearest->peak)))
+  if (search->peak_count == 0 ||
+      (distance > 1 && bsm_has_valley(search->density, search->density->crew->chains[0], point,
+                                      &nearest->peak, search->x)))
     return false;
   if (point->log_density > nearest->peak.log_density + 1) {
     bsm_point_copy(search->size, point, &nearest->peak);
@@ -277,7 +280,8 @@ static void mark_parted(Search *search)
       const double *start = search->starts + (first + k) * search->size;
       const bsm_mode *nearest = nearest_peak(search, start, &distance);
       for (bsm_int stop = 0; stop < STOPS; stop++) {
-        interpolate(search, start, nearest->peak.x, (double)(stop + 1) / (STOPS + 1));
+        interpolate(search->size, start, nearest->peak.x, (double)(stop + 1) / (STOPS + 1),
+                    search->x);
         bsm_strip_put(search->size, search->strip, k * STOPS + stop, search->x);
       }
     }

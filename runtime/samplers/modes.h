@@ -19,6 +19,10 @@ typedef struct {
  * crew's job. */
 bsm_modes *bsm_modes_find(const bsm_density *density, const bsm_starts *starts);
 
+/* Whether the density dips between two evaluated points. `work` has room for a point. */
+bool bsm_has_valley(const bsm_density *density, bsm_chain *chain, const bsm_point *a,
+                    const bsm_point *b, double *work);
+
 /* Finds the first mode again from the first chain's values, after the parabolas have changed. */
 void bsm_modes_refit(bsm_modes *modes);
 

@@ -3,6 +3,7 @@
 #include "samplers/sweep.h"
 
 #include "samplers/components.h"
+#include "samplers/scouts.h"
 
 #include <math.h>
 
@@ -52,16 +53,20 @@ typedef struct {
 
 /* ---- Placing the chains ---- */
 
+/* Draws lie size / 2 below the mode, and a long climb leads a hierarchy into the neck of its
+ * funnel, from which a chain is slow to return. */
+static bsm_climb climb_for(const bsm_density *density)
+{
+  return (bsm_climb){NULL, 0.05 + 0.02 * (double)density->size,
+                     .evaluations = density->target->log_concave ? LONG_CLIMB : SHORT_CLIMB};
+}
+
 static void climb(void *shared, bsm_chain *chain)
 {
   const WarmUp *w = shared;
   const bsm_density *density = w->survey->density;
   bsm_point *point = &w->points[chain->index];
-  /* Draws lie size / 2 below the mode, and a long climb leads a hierarchy into the neck of its
-   * funnel, from which a chain is slow to return. */
-  const bsm_climb climb = {NULL, 0.05 + 0.02 * (double)density->size,
-                           .evaluations = density->target->log_concave ? LONG_CLIMB : SHORT_CLIMB};
-  bsm_optimise(w->optimisers[chain->index], chain, climb, point);
+  bsm_optimise(w->optimisers[chain->index], chain, climb_for(density), point);
   bsm_density_write(density, chain, point->x);
   bsm_density_restore(density, chain);
 }
@@ -129,10 +134,12 @@ static void place_chains(WarmUp *w)
   }
   bsm_components *components =
       given || at_modes ? NULL : bsm_components_new(survey->density, survey->starts);
-  if (components)
+  if (components) {
     arrange_components(w, components);
-  else if (climbs)
+  } else if (climbs) {
     bsm_crew_run(crew, 30 * survey->density->cost * (double)crew->count, climb, w);
+    bsm_scouts_send(survey->density, survey->starts, climb_for(survey->density), w->points);
+  }
 }
 
 /* ---- Windows ---- */
