@@ -63,7 +63,8 @@ class Trial:
         if not (self.folder / "model").exists():
             portable = ["--portable"] if EMULATOR else []
             self.command([self.bsmc, "model.bsm", *portable, "-o", "model"], 0)
-        words = ["./model", *shlex.split(arguments), "--json", "--seed", "1"]
+        words = ["./model", *shlex.split(arguments), "--json"]
+        words += [] if "--seed" in words else ["--seed", "1"]
         if not NOT_FOR_ESS & set(words):
             words += ["--ess", EFFECTIVE_DRAWS]
         return self.command(words, status)

@@ -160,3 +160,25 @@ bsm_columns bsm_worst_columns(bsm_context *context, const bsm_results *results, 
   }
   return worst;
 }
+
+/* A chain's first draw is as likely as any other to be the lowest, and hardly by such a margin. */
+bool bsm_began_low(const bsm_results *results)
+{
+  enum { FEWEST_DRAWS = 50 };
+  const double margin = 10;
+  if (results->length < FEWEST_DRAWS)
+    return false;
+  double first = INFINITY, lowest = INFINITY, highest = -INFINITY;
+  for (const bsm_block *block = results->blocks; block < results->blocks + results->block_count;
+       block++)
+    for (bsm_int chain = 0; chain < results->chains; chain++)
+      for (bsm_int d = 0; d < bsm_block_filled(results, block); d++) {
+        const double log_density = block->steps[chain * block->length + d].log_density;
+        first = block->first + d == 0 && log_density < first ? log_density : first;
+        if (2 * (block->first + d) < results->length)
+          continue;
+        lowest = log_density < lowest ? log_density : lowest;
+        highest = log_density > highest ? log_density : highest;
+      }
+  return first < lowest - margin - (highest - lowest) / 2;
+}

@@ -39,4 +39,7 @@ double bsm_shortfall(bsm_worst worst, bsm_worst goal);
 bsm_columns bsm_worst_columns(bsm_context *context, const bsm_results *results, bsm_columns columns,
                               bsm_worst goal, bsm_int most);
 
+/* Whether some chain began far below every log density in the later half of the draws. */
+bool bsm_began_low(const bsm_results *results);
+
 #endif

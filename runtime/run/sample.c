@@ -18,6 +18,8 @@ static const double slice_time = 0.05;
 static const double first_checkpoint = 1, longest_between_checkpoints = 60;
 static const double checkpoint_share = 0.05;
 static const double operations_in_a_second = 1e9;
+/* A density that has no top would rise for ever. */
+enum { MOST_FALSE_STARTS = 4 };
 
 typedef struct {
   const volatile sig_atomic_t *signal;
@@ -25,6 +27,7 @@ typedef struct {
   double start, checkpoint_due;
   double draw_time;    /* for one draw of every chain */
   double ess_per_draw; /* at the last check, or 0 */
+  int false_starts;
 } Pace;
 
 /* Whatever the clock decides, every rank of a cluster must decide alike. */
@@ -79,6 +82,20 @@ static int status_of_signal(int signal)
   return signal == SIGALRM ? BSM_DOUBTFUL : BSM_SIGNALLED + signal;
 }
 
+static void start_draws(bsm_run *run, Pace *pace)
+{
+  const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
+  const bsm_choices *choices = &run->record.choices;
+  bsm_results_clear(&run->results);
+  run->independent = sampler.independent;
+  run->results.coupled = strcmp(sampler.method, "ensemble") == 0;
+  run->schedule = choices->draws ? bsm_schedule_for_length(choices->draws)
+                                 : bsm_schedule_for_ess(&run->results, run->columns, choices->ess,
+                                                        sampler.ess_per_draw, sampler.cost);
+  pace->draw_time = (double)choices->chains * fmax(sampler.cost, 100) / operations_in_a_second;
+  pace->ess_per_draw = 0;
+}
+
 static void warm_up(bsm_run *run, Pace *pace)
 {
   bsm_progress_show(pace->line, "warming up");
@@ -92,17 +109,7 @@ static void warm_up(bsm_run *run, Pace *pace)
   }
   if (verdict == BSM_FAILED)
     bsm_fail(run->context, "%s", error.text);
-
-  const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
-  const bsm_choices *choices = &run->record.choices;
-  bsm_results_clear(&run->results);
-  run->independent = sampler.independent;
-  run->results.coupled = strcmp(sampler.method, "ensemble") == 0;
-  run->schedule = choices->draws ? bsm_schedule_for_length(choices->draws)
-                                 : bsm_schedule_for_ess(&run->results, run->columns, choices->ess,
-                                                        sampler.ess_per_draw, sampler.cost);
-  pace->draw_time = (double)choices->chains * fmax(sampler.cost, 100) / operations_in_a_second;
-  pace->ess_per_draw = 0;
+  start_draws(run, pace);
 }
 
 /* ---- Drawing ---- */
@@ -284,6 +291,12 @@ static bsm_verdict review(bsm_run *run, const bsm_check *check, bool last, bsm_e
 /* Whether the run has ended. */
 static bool check_draws(bsm_run *run, Pace *pace)
 {
+  /* Warm-up ended too soon, and its end is among the draws, where R-hat may not see it. */
+  if (pace->false_starts < MOST_FALSE_STARTS && bsm_began_low(&run->results)) {
+    pace->false_starts++;
+    start_draws(run, pace);
+    return false;
+  }
   const bsm_check check =
       bsm_check_due(run->context, &run->schedule, &run->results, run->columns, run->call->pool);
   pace->ess_per_draw = check.worst.ess / (double)run->results.length;

@@ -201,10 +201,10 @@ static void step(bsm_move *move, bsm_chain *chain, const bsm_phase *phase, bsm_d
   all->acceptance = fmin(all->acceptance, draw.acceptance);
   all->depth = draw.depth > all->depth ? draw.depth : all->depth;
   all->divergent |= draw.divergent;
-  if (block->options.alone) {
+  if (block->options.whole)
     all->log_density = seat->walker->here.log_density;
+  if (block->options.alone)
     all->repeated = draw.repeated && !phase->restores && seat->account->moves > 1;
-  }
 }
 
 /* Takes each chain's rows from their own mean, as the chains may be in different modes. */

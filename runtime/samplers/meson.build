@@ -32,7 +32,7 @@ runtime_sources += files(
   'sketch.c',
   'starts.c',
   'sweep.c',
-  'transitions.c',
+  'transitions.c', 'twins.c',
   'warm_up.c',
   'warp.c',
   'weights.c',

@@ -5,6 +5,7 @@
 #include "samplers/components.h"
 #include "samplers/moves.h"
 #include "samplers/parabolas.h"
+#include "samplers/twins.h"
 
 #include <math.h>
 
@@ -337,6 +338,17 @@ static bsm_int count_heavy_peaks(const Search *search)
   return count;
 }
 
+static void climb_from_twins(Search *search)
+{
+  for (double before = -INFINITY; heaviest(search)->peak.log_density > before + 1;) {
+    before = heaviest(search)->peak.log_density;
+    if (!bsm_twins_find(search->density, heaviest(search), search->climbers[0].x))
+      return;
+    search->climber_count = 1;
+    finish_wave(search);
+  }
+}
+
 static void explore(Search *search)
 {
   const bsm_crew *crew = search->density->crew;
@@ -361,6 +373,7 @@ static void explore(Search *search)
       break;
     finish_wave(search);
   }
+  climb_from_twins(search);
   relabel_peaks(search);
 }
 

@@ -229,7 +229,7 @@ bsm_engine *bsm_joint_new(bsm_survey *survey, bsm_kernel kernel, const char **re
     sweep->lone_block = sweep->move_count == 0;
     sweep->hamiltonian = sweep->lone_block && kernel != BSM_WALK && kernel != BSM_SLICE;
     const bsm_block_options options = {kernel, mode && mode->converged ? mode : NULL,
-                                       sweep->lone_block, .standardises = !mode};
+                                       sweep->lone_block, .standardises = !mode, .whole = true};
     add_move(sweep, bsm_block_new(density, options), NULL, 0);
   }
   return finish(sweep, survey, reason);
