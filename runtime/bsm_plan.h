@@ -93,6 +93,8 @@ struct bsm_plan {
   const bsm_target *general;
   /* For complete data with nothing held; the same as `general` where that loses nothing. */
   const bsm_target *fast;
+  /* The same for data with gaps, if those can all be integrated out; or NULL. */
+  const bsm_target *gapped;
   bsm_field use_jacobian; /* in State: 1, or 0 to put `general` on the model's own scale */
   bsm_field sharpness;    /* in State: 1, or huge for `general` to restore most probable values */
 

@@ -304,10 +304,15 @@ static Expr *unknown_at_gaps(Expr *e, void *context)
   return expr_select(gap, e, recorded);
 }
 
+Expr *frame_only_at_gaps(const Frame *frame, Expr *imputing)
+{
+  return expr_transform(imputing, unknown_at_gaps, (void *)frame);
+}
+
 Expr *frame_at_gaps(const Frame *frame, Expr *e)
 {
   Expr *imputing = frame_imputing(frame, e);
-  return imputing == e ? e : expr_transform(imputing, unknown_at_gaps, (void *)frame);
+  return imputing == e ? e : frame_only_at_gaps(frame, imputing);
 }
 
 Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch)

@@ -54,6 +54,7 @@ bool frame_reads_replayed(const Frame *frame, Expr *e);
 Expr *frame_imputing(const Frame *frame, Expr *e);
 /* The same, but only where they are missing: for checks and bounds, which are found on loading. */
 Expr *frame_at_gaps(const Frame *frame, Expr *e);
+Expr *frame_only_at_gaps(const Frame *frame, Expr *imputing); /* from the first to the second */
 
 /* The branch's log density, less its numerical constant if it needs one. */
 Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch);

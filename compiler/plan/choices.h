@@ -27,6 +27,7 @@ struct Plan {
   bool closed;
   TargetArrays arrays;
   Target general, fast;
+  Target *gapped; /* or NULL */
   Procedure *log_joint, *log_prior, *log_predictive;
   Mixture *mixtures;
 };

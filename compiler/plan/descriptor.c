@@ -115,6 +115,8 @@ Constant plan_descriptor(const Plan *plan)
     arrput(mixtures, describe_mixture(plan, mixture));
   return RECORD("plan", bsm_plan, describe_target(plan, "general", &plan->general),
                 describe_target(plan, "fast", &plan->fast),
+                plan->gapped ? describe_target(plan, "gapped", plan->gapped)
+                             : constant_list("gapped", "bsm_target", NULL),
                 constant_field("use_jacobian", plan->arrays.use_jacobian),
                 constant_field("sharpness", plan->arrays.sharpness),
                 constant_procedure("log_joint", plan->log_joint),

@@ -196,6 +196,8 @@ const char *plan_explain(const Plan *plan)
              mixture->labels->name);
   if (!plan->closed)
     explain_target(&text, &plan->fast);
+  if (plan->gapped)
+    text_add(&text, "\nIf data are missing: %s.\n", target_description(plan->gapped));
   text_add(&text, "\n%s\n", choice_of(plan));
   return text_string(&text);
 }

@@ -1,5 +1,6 @@
 /* Plans both ways of sampling a model: a Gibbs sweep, and a joint move. */
 #include "plan/choices.h"
+#include "rewrite/gaps.h"
 #include "rewrite/rows.h"
 #include "rewrite/shares.h"
 #include "rewrite/statistics.h"
@@ -60,6 +61,16 @@ static Update *one_block(const Joint *joint)
   return updates;
 }
 
+static Target *target_without_gaps(const Frame *frame, TargetArrays *arrays)
+{
+  Joint joint = joint_of_model(frame, true);
+  Removal *removed = NULL;
+  if (!joint_close_gaps(&joint, &removed))
+    return NULL;
+  const Target target = target_of(&joint, removed, arrays, false);
+  return session_copy(&target, sizeof target);
+}
+
 /* Plans all that follows from the joints. */
 static Plan *finish(Plan *plan, Joint general, bool imputes)
 {
@@ -75,8 +86,10 @@ static Plan *finish(Plan *plan, Joint general, bool imputes)
       switch_new("use_jacobian", "0 puts the general density on the model's own scale");
   plan->arrays.sharpness =
       switch_new("sharpness", "the power to which general_restore raises its weights");
-  plan->fast = target_of(&plan->complete, &plan->arrays, plan->closed);
-  plan->general = target_of(&general, &plan->arrays, !imputes && !sweep_needs_general(plan));
+  plan->fast = target_of(&plan->complete, NULL, &plan->arrays, plan->closed);
+  plan->gapped = imputes ? target_without_gaps(frame, &plan->arrays) : NULL;
+  plan->general = target_of(&general, NULL, &plan->arrays,
+                            (!imputes || plan->gapped) && !sweep_needs_general(plan));
   plan->log_joint = write_density(&general, "log_joint",
                                   "The log joint density, with nothing removed or transformed.");
   plan->log_prior = write_draws_density(frame, false);

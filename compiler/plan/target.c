@@ -44,7 +44,7 @@ typedef struct {
 
 static Procedure *write(const Writer *w, const char *name, const char *comment, const Step *steps)
 {
-  const char *prefix = w->joint->masked ? "general_" : "";
+  const char *prefix = w->joint->masked ? "general_" : w->joint->only_gaps ? "gapped_" : "";
   Procedure *procedure =
       frame_procedure(w->joint->frame, SECTION_DENSITIES, format("%s%s", prefix, name), comment);
   procedure->cold = w->cold;
@@ -89,7 +89,7 @@ static void write_densities(const Writer *w, Target *target)
       steps);
   target->gradient->returns_value = true;
   target->gradient->sources = sources_of(target);
-  target->gradient->prominent = !w->joint->masked;
+  target->gradient->prominent = !w->joint->masked && !w->joint->only_gaps;
   each (mapped, u->mapped)
     arrput(target->gradient->gradient,
            ((Argument){mapped->coordinates->raw, mapped->coordinates->gradient}));
@@ -124,19 +124,19 @@ static void write_restore(const Writer *w, Target *target, Expr *sharpness)
     }
   }
   target->restore = write(w, "restore", "Draws back what was summed or integrated out.", steps);
-  target->restore->prominent = !w->joint->masked;
+  target->restore->prominent = !w->joint->masked && !w->joint->only_gaps;
   arrput(target->restore->parameters, program->rng);
 }
 
-Target target_of(const Joint *joint, TargetArrays *arrays, bool cold)
+Target target_of(const Joint *joint, Removal *removed, TargetArrays *arrays, bool cold)
 {
-  Target target = {0};
+  Target target = {.removals = removed};
   target.reduced = joint_sum_out(joint, &target.removals);
   if (!joint->masked) {
     const Joint merged = joint_with_merged_rows(&target.reduced);
     target.reduced = joint->partial ? merged : joint_integrate_out(&merged, &target.removals);
   }
-  target.log_concave = joint_is_log_concave(joint);
+  target.log_concave = !removed && joint_is_log_concave(joint);
   target.unconstrained =
       joint_unconstrained(&target.reduced, &arrays->coordinates, arrays->use_jacobian);
 

@@ -19,8 +19,8 @@ typedef struct {
   Procedure *gradient, *batch, *constrain, *unconstrain, *restore, *fit_parabolas;
 } Target;
 
-/* The general target of a masked joint, and otherwise the fast one. */
-Target target_of(const Joint *joint, TargetArrays *arrays, bool cold);
+/* The general target of a masked joint, and otherwise a fast one. `removed` are gone already. */
+Target target_of(const Joint *joint, Removal *removed, TargetArrays *arrays, bool cold);
 
 /* The variables that it sums out, integrates out, has coordinates for, and standardises. */
 Variable **target_removed(const Target *target, bool summed);

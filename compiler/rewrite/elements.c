@@ -80,11 +80,16 @@ Elements elements_of(const Joint *joint, Variable *variable)
   each (index, statements[0]->event)
     scope = scope_with_index(scope, *index);
   Expr *target = simplify(statements[0]->target);
-  if (arrlen(statements) == 1 && is_plain(target, scope))
-    return with_probes(variable, scope, target->args);
-  Elements box = elements_of_box(joint, variable);
-  box.scope = scope_with_condition(box.scope, elements_defined(joint, &box));
-  return box;
+  const bool plain = arrlen(statements) == 1 && is_plain(target, scope);
+  Elements elements =
+      plain ? with_probes(variable, scope, target->args) : elements_of_box(joint, variable);
+  if (!plain)
+    elements.scope = scope_with_condition(elements.scope, elements_defined(joint, &elements));
+  const Slot *slot = frame_slot(joint->frame, variable);
+  if (joint->only_gaps && slot->imputed)
+    elements.scope = scope_with_condition(
+        elements.scope, expr_call1(FN_IS_NAN, expr_ref(slot->variable, elements.ref->args)));
+  return elements;
 }
 
 static Expr *is_probed(const Elements *elements, const Expr *ref)

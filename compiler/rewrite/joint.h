@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   const Frame *frame;
   bool imputing;       /* it reads imputed data from State, as unknowns */
+  bool only_gaps;      /* of imputed data, it reads from State just the elements that are missing */
   bool masked;         /* it honours the free masks and --prior-only */
   bool partial;        /* the true density is its mean over the ranks: see shares.h */
   Variable **unknowns; /* those not yet removed, in the order of the schedule */

@@ -220,22 +220,27 @@ static void integrate_columns(Joint *joint, Variable *variable, Removal **remova
     arrput(*removals, *removal);
 }
 
-static void integrate_out(Joint *joint, Variable *variable, Removal **removals)
+bool joint_integrate_out_one(Joint *joint, Variable *variable, Removal **removals)
 {
-  Factor *factors = joint_factors_of(joint, variables_just(variable));
-  if (variable->type != TYPE_REAL || cost_of(factors) * COST_OF_INTEGRAL > HIGHEST_COST)
-    return;
   const Conditional conditional = conditional_of(joint, variable);
-  if (conditional.family == FAMILY_NONE) {
-    integrate_columns(joint, variable, removals);
-    return;
-  }
+  if (conditional.family == FAMILY_NONE)
+    return false;
   Joint rest = without(joint, variable);
-  if (!add_integral(&rest.factors, factors, &conditional, joint_priors(joint, variable)[0]))
-    return;
+  if (!add_integral(&rest.factors, joint_factors_of(joint, variables_just(variable)), &conditional,
+                    joint_priors(joint, variable)[0]))
+    return false;
   arrput(*removals,
          ((Removal){variable, .conditional = session_copy(&conditional, sizeof conditional)}));
   *joint = rest;
+  return true;
+}
+
+static void integrate_out(Joint *joint, Variable *variable, Removal **removals)
+{
+  const Factor *factors = joint_factors_of(joint, variables_just(variable));
+  if (variable->type == TYPE_REAL && cost_of(factors) * COST_OF_INTEGRAL <= HIGHEST_COST &&
+      !joint_integrate_out_one(joint, variable, removals))
+    integrate_columns(joint, variable, removals);
 }
 
 static void integrate_series(Joint *joint, Variable *variable, Removal **removals)

@@ -22,4 +22,7 @@ Joint joint_integrate_out(const Joint *joint, Removal **removals);
 /* Sums one discrete unknown out of the joint itself, if it can. */
 bool joint_sum_out_one(Joint *joint, Variable *variable, Removal **removals);
 
+/* Just this one, if it is read an element at a time. False if it stays. */
+bool joint_integrate_out_one(Joint *joint, Variable *variable, Removal **removals);
+
 #endif

@@ -192,8 +192,7 @@ static bool without_chains(const bsm_call *call, bsm_survey *survey, bsm_mass *m
 bsm_mass bsm_mass_of(bsm_call *call, bsm_instance *instance, bsm_method method)
 {
   const bsm_crew *crew = bsm_crew_for(call, instance, BSM_ANSWER_CHAINS, instance->prior_only);
-  const bsm_density *density =
-      bsm_density_new(crew, crew->plain ? crew->plan->fast : crew->plan->general);
+  const bsm_density *density = bsm_density_new(crew, bsm_crew_target(crew));
   const bsm_sampler_settings settings = {.ess = 10000};
   bsm_survey survey = {&settings, density, .starts = bsm_starts_new(density)};
   /* It shows whether the data are possible at all. */

@@ -180,3 +180,11 @@ void bsm_parcel_carry_values(bsm_parcel *parcel, const bsm_crew *crew, bsm_chain
     bsm_parcel_carry(parcel, bsm_chain_values(crew, chain, crew->sampled[k]),
                      sizeof(double) * (size_t)crew->instance->shapes[crew->sampled[k]].count);
 }
+
+const bsm_target *bsm_crew_target(const bsm_crew *crew)
+{
+  if (crew->plain)
+    return crew->plan->fast;
+  const bool only_gaps = !crew->instance->holds && !crew->instance->prior_only;
+  return only_gaps && crew->plan->gapped ? crew->plan->gapped : crew->plan->general;
+}

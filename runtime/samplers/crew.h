@@ -38,6 +38,9 @@ typedef struct {
 bsm_crew *bsm_crew_new(bsm_context *context, const bsm_instance *instance, bsm_int count,
                        uint64_t seed);
 
+/* The quickest that applies. */
+const bsm_target *bsm_crew_target(const bsm_crew *crew);
+
 /* One more chain, which the crew does not count, with no stream of its own. */
 bsm_chain *bsm_chain_new(const bsm_crew *crew, bsm_int index);
 

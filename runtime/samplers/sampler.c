@@ -36,8 +36,7 @@ static void set_up(bsm_context *context, void *argument)
       bsm_crew_new(context, sampler->instance, settings->chains, settings->seed);
   crew->pool = settings->pool;
   crew->interrupt = settings->interrupt;
-  const bsm_density *density =
-      bsm_density_new(crew, crew->plain ? crew->plan->fast : crew->plan->general);
+  const bsm_density *density = bsm_density_new(crew, bsm_crew_target(crew));
   const bool forced = settings->method != BSM_METHOD_AUTO && settings->method != BSM_METHOD_GIBBS;
   if (forced && density->size == 0)
     density = bsm_density_new(crew, crew->plan->general);

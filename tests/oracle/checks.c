@@ -19,6 +19,8 @@ static void check_point(Specimen *specimen)
   const bsm_plan *generated = specimen->generated;
   check_joint(specimen);
   check_target(specimen, &plan->general, generated->general);
+  if (plan->gapped && !specimen->instance->holds && !specimen->instance->prior_only)
+    check_target(specimen, plan->gapped, generated->gapped);
   if (!specimen->instance->complete || specimen->instance->holds)
     return;
   check_target(specimen, &plan->fast, generated->fast);
