@@ -105,6 +105,7 @@ struct Statement {
   Index **event; /* SAMPLE of a vector or matrix: its indices, from 1, free only in `target` */
   Form form;
   Branch *branches;
+  Expr *censoring[2]; /* its lower and upper end, infinite in other rows; NULL if there is none */
 
   Expr *value; /* DEFINE, REQUIRE, FACTOR */
 

@@ -462,6 +462,11 @@ void sample_read(Reader *r, Definition *definition)
     for (int censored = 0; censored < 2 && !r->failed; censored++)
       add_branch(&s, alternative, censored);
   }
+  if (node->parts[2]) {
+    Expr **ends = definition->statement->censoring;
+    ends[0] = expr_select(s.lost.body, s.censoring.lo.body, expr_number(-INFINITY));
+    ends[1] = expr_select(s.lost.body, s.censoring.hi.body, expr_number(INFINITY));
+  }
   definition->statement->form = law_form(s.alternatives[0].law.declared);
   if (!r->failed)
     note_inputs(&s, operands);

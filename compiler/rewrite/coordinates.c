@@ -81,6 +81,17 @@ static Expr *with_stored_logs(Expr *e, void *mapping)
   return expr_transform(e, read_stored_log, mapping);
 }
 
+/* What holds whichever branch is taken: the variable's bound, and any censoring. */
+static Expr *common_end(const Transform *t, bool upper)
+{
+  Expr *none = expr_number(upper ? INFINITY : -INFINITY), *cut = t->statement->censoring[upper];
+  Expr *outer = upper ? t->x->variable->upper : t->x->variable->lower;
+  if (!cut || cut->varies)
+    return outer ? outer : none;
+  cut = expr_select(expr_ref(t->joint->frame->use_factors, NULL), cut, none);
+  return joint_reading(t->joint, outer ? expr_call2(upper ? FN_MIN : FN_MAX, outer, cut) : cut);
+}
+
 static Expr *support_end(const Transform *t, bool upper)
 {
   Expr *none = expr_number(upper ? INFINITY : -INFINITY), *end = NULL;
@@ -89,8 +100,7 @@ static Expr *support_end(const Transform *t, bool upper)
     end = end ? expr_select(branch->guard, own ? own : none, end) : own ? own : none;
   }
   end = joint_reading(t->joint, end);
-  Expr *outer = upper ? t->x->variable->upper : t->x->variable->lower;
-  return joint_provides(t->joint, end) ? end : outer ? outer : none;
+  return joint_provides(t->joint, end) ? end : common_end(t, upper);
 }
 
 static Expr *tighter(Function function, Expr *end, Expr *required)
