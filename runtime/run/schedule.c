@@ -9,7 +9,7 @@ static const double aim = 1.18;
 static const double least_growth = 1.08, most_growth = 4;
 
 /* Lengths of a chain, and the operations that one column's check takes for each draw. */
-enum { SHORTEST = 50, LATEST_FIRST_CHECK = 8192, CHECK_COST = 100 };
+enum { SHORTEST = 50, EARLY_CHECK = 1000, LATEST_FIRST_CHECK = 8192, CHECK_COST = 100 };
 
 /* A run is hopeless once it has this many draws in all, or this many numbers, unless it has gained
  * an effective draw for every so many. */
@@ -53,9 +53,10 @@ bsm_schedule bsm_schedule_for_ess(const bsm_results *results, bsm_columns column
 {
   const double draws = aim * ess * bad_luck(columns.count, ess) / fmin(fmax(ess_per_draw, 0.01), 1);
   const double length = draws / (double)results->chains;
-  /* Where draws cost far more than a look at them, look early and mend the forecast. */
+  /* Where draws cost far more than a look at them, look early: to mend the forecast, or to give up
+   * a poor method. */
   const bool costly = cost > 20 * CHECK_COST * fmin((double)columns.count, BSM_SUSPECTS);
-  const double first = fmin(costly ? 0.6 * length : length, LATEST_FIRST_CHECK);
+  const double first = costly ? fmin(0.6 * length, EARLY_CHECK) : fmin(length, LATEST_FIRST_CHECK);
   bsm_schedule schedule = {ess, as_length(results, first), .likely = as_length(results, length)};
   guess_suspects(&schedule, columns);
   return schedule;
