@@ -5,19 +5,19 @@
 #include "samplers/moves.h"
 
 enum {
-  FEWEST_LABELS = 2,
+  FEWEST_LABELS = 3,
   MOST_LABELS = 64,
   MOST_COORDINATES = 1000,
   SPARES_TRIED = 2,
   MOST_TRIES = 5,
-  DISTANCES_TRIED = 6,
+
   SWEEPS = 5,
   SHORT_CLIMB = 10, /* evaluations */
   LONG_CLIMB = 150,
 };
 static const bsm_placing merged = {.distance = 0.01}, halved = {.distance = 0.3, .weight = 0.5},
                          scattered = {.weight = 0.2};
-static const double least_gain = 2, sorely_missed = 50, tolerance = 0.05;
+static const double least_gain = 2, tolerance = 0.05;
 static const double sure_loss = 5; /* times a sketch's blur */
 
 struct bsm_components {
@@ -56,25 +56,24 @@ bsm_components *bsm_components_new(const bsm_density *density, const bsm_starts 
   search->optimisers = BSM_NEW(crew->context, bsm_optimiser *, crew->count);
   for (bsm_int c = 0; c < crew->count; c++)
     search->optimisers[c] = bsm_optimiser_new(density);
-  for (bsm_int k = 0; k < most || k < DISTANCES_TRIED; k++)
+  for (bsm_int k = 0; k < most; k++)
     search->trials[k] = bsm_point_new(density);
   return search;
 }
 
 /* Writes the best point, with the spare moved beside one of the others, which `host` numbers. It
- * goes between two neighbours, or if there are not two, toward the other from where it is, so that
- * any order among the components still holds. */
+ * goes between two neighbours, so that any order among the components still holds. */
 static void move_spare(const bsm_components *search, bsm_chain *chain, bsm_int spare, bsm_int host,
                        bsm_placing placing, double *x)
 {
   const bsm_crew *crew = search->density->crew;
   const bool last = host == search->count - 2;
-  const bsm_int place = search->count == 2 ? spare : last ? host : host + 1;
+  const bsm_int place = last ? host : host + 1;
   bsm_density_write(search->density, chain, search->best->x);
   for (bsm_int k = spare; k != place; k += k < place ? 1 : -1)
     bsm_labels_exchange_components(crew, search->mixture, chain, k, k < place ? k + 1 : k - 1);
   placing.label = place;
-  placing.host = search->count == 2 ? 1 - spare : last ? place + 1 : host;
+  placing.host = last ? place + 1 : host;
   bsm_labels_place(crew, search->mixture, chain, placing);
   bsm_density_read(search->density, chain, x);
 }
@@ -132,20 +131,11 @@ static void climb_starts(void *shared, bsm_chain *chain)
   }
 }
 
-static bsm_int count_splits(const bsm_components *search)
-{
-  return search->count > 2 ? search->count - 1 : DISTANCES_TRIED;
-}
-
-/* The gap between two components says nothing of the data's spread, so each trial is ten times
- * nearer. */
 static void climb_splits(void *shared, bsm_chain *chain)
 {
   bsm_components *search = shared;
-  for (bsm_int k = chain->index; k < count_splits(search); k += search->density->crew->count) {
-    bsm_placing placing = search->placing;
-    placing.distance *= search->count > 2 ? 1 : pow(10, (double)-k);
-    move_spare(search, chain, search->spare, k, placing, search->trials[k].x);
+  for (bsm_int k = chain->index; k < search->count - 1; k += search->density->crew->count) {
+    move_spare(search, chain, search->spare, k, search->placing, search->trials[k].x);
     settle(search, chain, &search->trials[k]);
   }
 }
@@ -176,9 +166,6 @@ static bool improve(bsm_components *search, bsm_point *point)
   const double cost = density->cost * (double)search->count;
   bsm_int spares[SPARES_TRIED];
   bsm_crew_run(density->crew, cost, score_merges, search);
-  if (search->count == 2 &&
-      search->trials[highest_trial(search, 2)].log_density < point->log_density - sorely_missed)
-    return false;
   search->least_loss =
       point->log_density - search->trials[highest_trial(search, search->count)].log_density;
   for (bsm_int k = 0; k < SPARES_TRIED; k++) {
@@ -189,7 +176,7 @@ static bool improve(bsm_components *search, bsm_point *point)
     search->spare = spares[k % SPARES_TRIED];
     search->placing = k == 0 ? halved : scattered;
     bsm_crew_run(density->crew, SHORT_CLIMB * cost, climb_splits, search);
-    bsm_point *trial = &search->trials[highest_trial(search, count_splits(search))];
+    bsm_point *trial = &search->trials[highest_trial(search, search->count - 1)];
     climb_far(search, trial, point->log_density);
     if (trial->log_density > point->log_density + least_gain) {
       bsm_point_copy(density->size, trial, point);

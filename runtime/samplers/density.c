@@ -109,7 +109,7 @@ static void make_masks(bsm_density *density)
 }
 
 static bsm_density *new_density(const bsm_crew *crew, const bsm_target *target,
-                                const bsm_int *block, bsm_int block_count)
+                                const bsm_int *block, bsm_int block_count, bool sums_out)
 {
   bsm_density *density = BSM_NEW(crew->context, bsm_density, 1);
   density->crew = crew;
@@ -118,7 +118,7 @@ static bsm_density *new_density(const bsm_crew *crew, const bsm_target *target,
   for (bsm_int k = 0; k < crew->sampled_count; k++) {
     const bsm_int v = crew->sampled[k];
     const bool moved = block ? bsm_is_listed(block, block_count, v) : has_coordinates(target, v);
-    if (!moved && !bsm_is_listed(target->removed, target->removed_count, v))
+    if (!moved && !(sums_out && bsm_is_listed(target->removed, target->removed_count, v)))
       density->leftovers[density->leftover_count++] = v;
   }
   if (block)
@@ -133,12 +133,21 @@ static bsm_density *new_density(const bsm_crew *crew, const bsm_target *target,
 
 bsm_density *bsm_density_new(const bsm_crew *crew, const bsm_target *target)
 {
-  return new_density(crew, target, NULL, 0);
+  return new_density(crew, target, NULL, 0, true);
 }
 
 bsm_density *bsm_density_of_block(const bsm_crew *crew, const bsm_int *variables, bsm_int count)
 {
-  return new_density(crew, crew->plan->general, variables, count);
+  return new_density(crew, crew->plan->general, variables, count, true);
+}
+
+bsm_density *bsm_density_of_reals(const bsm_crew *crew)
+{
+  bsm_int count = 0, *reals = BSM_NEW(crew->context, bsm_int, crew->sampled_count);
+  for (bsm_int k = 0; k < crew->sampled_count; k++)
+    if (!bsm_is_discrete(crew, crew->sampled[k]))
+      reals[count++] = crew->sampled[k];
+  return new_density(crew, crew->plan->general, reals, count, false);
 }
 
 static void scatter(const bsm_density *density, State *state, const double *x)

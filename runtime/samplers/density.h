@@ -45,6 +45,8 @@ typedef struct {
 bsm_density *bsm_density_new(const bsm_crew *crew, const bsm_target *target);
 /* The general target over just these variables. Use it between `enter` and `leave`. */
 bsm_density *bsm_density_of_block(const bsm_crew *crew, const bsm_int *variables, bsm_int count);
+/* The same over all real variables, with the discrete ones held and not summed out. */
+bsm_density *bsm_density_of_reals(const bsm_crew *crew);
 void bsm_density_enter(const bsm_density *density, bsm_chain *chain);
 void bsm_density_leave(const bsm_density *density, bsm_chain *chain);
 

@@ -80,11 +80,11 @@ static double sum_of(bsm_int count, const double *values)
 static void place_slice(double *values, const bsm_shape *shape, bsm_int axis, bsm_placing placing)
 {
   const bsm_int inner = stride_of(shape, axis), extent = shape->axes[axis].extent;
-  const bsm_int way = (placing.label - placing.host) * inner, beyond = extent > 2 ? way : 0;
+  const bsm_int way = (placing.label - placing.host) * inner;
   for (double *row = values; row < values + shape->count; row += inner * extent) {
     if (inner > 1 || !(fabs(sum_of(extent, row) - 1) < 1e-9)) {
       for (bsm_int e = placing.label * inner; e < (placing.label + 1) * inner; e++)
-        row[e] = (1 - placing.distance) * row[e - way] + placing.distance * row[e + beyond];
+        row[e] = (1 - placing.distance) * row[e - way] + placing.distance * row[e + way];
     } else if (placing.weight > 0) {
       row[placing.label] = placing.weight * row[placing.host];
       row[placing.host] -= row[placing.label];

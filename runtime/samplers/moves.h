@@ -62,8 +62,7 @@ void bsm_labels_exchange(const bsm_crew *crew, const bsm_mixture *mixture, bsm_c
 /* The same, but for the labels themselves. */
 void bsm_labels_exchange_components(const bsm_crew *crew, const bsm_mixture *mixture,
                                     bsm_chain *chain, bsm_int a, bsm_int b);
-/* Puts a component between its two neighbours, of which the host is one. Of only two components, it
- * stands in for the other neighbour. */
+/* Puts a component between its two neighbours, of which the host is one. */
 typedef struct {
   bsm_int label, host;
   double distance; /* its share of the way to the other; or 0, for a random one in each variable */

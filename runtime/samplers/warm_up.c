@@ -3,6 +3,7 @@
 #include "samplers/sweep.h"
 
 #include "samplers/components.h"
+#include "samplers/revival.h"
 #include "samplers/scouts.h"
 
 #include <math.h>
@@ -92,8 +93,11 @@ static void arrange_components(const WarmUp *w, bsm_components *components)
 {
   const bsm_density *density = w->survey->density;
   const bsm_crew *crew = density->crew;
-  for (bsm_int c = 0; c < crew->count; c++)
+  for (bsm_int c = 0; c < crew->count; c++) {
     bsm_components_arrange(components, &w->points[c]);
+    if (bsm_revive(density, false, &w->points[c]))
+      bsm_components_arrange(components, &w->points[c]);
+  }
   for (bsm_int c = 0; c < crew->count; c++) {
     bsm_density_write(density, crew->chains[c], w->points[c].x);
     bsm_density_restore(density, crew->chains[c]);
