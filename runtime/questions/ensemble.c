@@ -1,6 +1,7 @@
 /* The affine-invariant stretch move (Goodman and Weare 2010). Each chain is a walker. Half of them
  * move at a time, along lines through walkers of the other half, and are scored in strips. */
 #include "questions/engines.h"
+#include "samplers/moves.h"
 #include "samplers/weights.h"
 
 #include <inttypes.h>
@@ -22,6 +23,7 @@ typedef struct {
   Walker **walkers;
   double **strips;
   bsm_int first, end; /* the half that is moving */
+  bsm_move *jumps;    /* between modes, which stretches seldom cross; or NULL */
 } Ensemble;
 
 static size_t walker_size(const Ensemble *self)
@@ -84,12 +86,25 @@ static void step(bsm_engine *engine)
     move_all(self);
 }
 
+static void try_jump(const Ensemble *self, bsm_chain *chain, Walker *walker)
+{
+  bsm_draw draw = {.repeated = true};
+  bsm_density_write(self->density, chain, walker->x);
+  self->jumps->step(self->jumps, chain, &(bsm_phase){.stage = BSM_KEEPING}, &draw);
+  if (draw.repeated)
+    return;
+  bsm_density_read(self->density, chain, walker->x);
+  walker->log_density = bsm_density_at(self->density, chain, walker->x, NULL);
+}
+
 static bsm_draw advance(bsm_engine *engine, bsm_chain *chain)
 {
   const Ensemble *self = (const Ensemble *)engine;
   Walker *walker = self->walkers[chain->index];
   walker->all_acceptances += walker->acceptances;
   walker->all_steps += (double)engine->thin;
+  if (self->jumps)
+    try_jump(self, chain, walker);
   bsm_density_write(self->density, chain, walker->x);
   if (engine->restores)
     bsm_density_restore(self->density, chain);
@@ -187,6 +202,8 @@ bsm_engine *bsm_ensemble_new(const bsm_survey *survey)
     self->walkers[w] = bsm_crew_bytes(crew, walker_size(self));
   for (bsm_int s = 0; s <= self->count / BSM_STRIP; s++)
     self->strips[s] = bsm_crew_doubles(crew, BSM_STRIP * density->size);
+  if (survey->modes && survey->modes->count > 1 && !survey->modes->crowded)
+    self->jumps = bsm_jumps_new(survey->modes);
   place_walkers(self, survey);
   const bsm_int warmup =
       settings->warmup >= 0 ? settings->warmup : STEPS_FOR_COORDINATE * (density->size + 1);

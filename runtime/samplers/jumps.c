@@ -38,7 +38,6 @@ static const bsm_mode *owner_of(const bsm_modes *modes, const double *x, double 
 
 static void step(bsm_move *move, bsm_chain *chain, const bsm_phase *phase, bsm_draw *draw)
 {
-  (void)draw;
   const Jumps *self = (const Jumps *)move;
   const bsm_modes *modes = self->modes;
   const bsm_density *density = modes->density;
@@ -58,6 +57,7 @@ static void step(bsm_move *move, bsm_chain *chain, const bsm_phase *phase, bsm_d
   const double there = bsm_density_at(density, chain, seat->there, NULL) + to->log_volume;
   const bool jumps = bsm_chain_accepts(chain, there - here);
   seat->account.jumps += jumps;
+  draw->repeated &= !jumps;
   bsm_density_write(density, chain, jumps ? seat->there : seat->x);
   bsm_density_restore(density, chain);
 }
