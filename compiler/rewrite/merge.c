@@ -167,7 +167,7 @@ static void add_both_forms(Factor **factors, const Joint *joint, Factor factor,
   each (column, found->columns) {
     Step *set = NULL;
     Expr *copy = copy_of(*column, found->row, kinds.kind);
-    steps_set(&set, copy, expr_substitute(*column, found->row, kinds.first));
+    steps_set(&set, copy, expr_substitute(reads_checked(*column), found->row, kinds.first));
     steps_within(&body, inner_loops(*column, found->row), LOOP_ASCENDING, set);
     hmput(copies, *column, copy);
   }
@@ -191,8 +191,6 @@ Joint joint_with_merged_rows(const Joint *joint)
     Columns found = {eligible ? loops[0] : NULL, NULL, eligible, false};
     if (eligible)
       expr_walk(factor->value, find_columns, &found);
-    each (column, found.columns)
-      found.promising = found.promising && reads_safely(*column);
     if (found.promising && found.costly && found.columns && arrlen(found.columns) <= MOST_COLUMNS)
       add_both_forms(&result.factors, joint, *factor, &found);
     else
