@@ -28,6 +28,7 @@ typedef struct {
   const bsm_starts *starts;
   bsm_modes *modes; /* NULL if the density does not suit a search, or they have gone stale */
   bool hasty;       /* a good candidate is waiting, so one that starts badly is not worth long */
+  bool tailed;      /* a proposal has shown a thin tail that it could not cover */
   /* With no modes, each chain's values at the end of the last warm-up; or NULL. */
   bsm_parcel *places;
 } bsm_survey;

@@ -380,6 +380,7 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
                                        0.05 + 0.025 * (double)self->density->size);
   if (self->efficiency < least_efficiency || tailed || bsm_tally_is_heavy(&self->sample->tally) ||
       bsm_crew_interrupted(crew)) {
+    survey->tailed |= tailed;
     *reason = "no proposal fits the posterior well enough";
     return NULL;
   }

@@ -6,6 +6,7 @@
 #include "samplers/marginal.h"
 #include "samplers/propriety.h"
 
+enum { MOST_CAREFUL = 12 };
 static const double converging_rhat = 1.2;
 
 struct bsm_sampler {
@@ -215,6 +216,14 @@ static bsm_engine *make_marginal_proposals(bsm_sampler *sampler, const char **re
   return engine;
 }
 
+/* Long steps seldom enter a thin tail, and the run may meet its goal before they do. */
+static bsm_kernel kernel_for(const bsm_sampler *sampler, const bsm_candidate *candidate)
+{
+  const bsm_survey *survey = &sampler->survey;
+  const bool careful = survey->tailed && survey->density->size <= MOST_CAREFUL;
+  return sampler->distrust ? BSM_WALK : careful ? BSM_CAREFUL_NUTS : candidate->kernel;
+}
+
 static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candidate,
                                const char **reason)
 {
@@ -237,7 +246,7 @@ static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candid
   if (candidate->kind == BSM_GIBBS)
     return bsm_gibbs_new(survey, candidate->kernel, reason);
   if (candidate->kind == BSM_JOINT)
-    return bsm_joint_new(survey, sampler->distrust ? BSM_WALK : candidate->kernel, reason);
+    return bsm_joint_new(survey, kernel_for(sampler, candidate), reason);
   survey->hasty = bsm_marginal_exists(sampler->crew);
   return make_proposals(survey, candidate->kind == BSM_PROPOSALS ? 1 : 4, reason);
 }
