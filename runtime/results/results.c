@@ -9,12 +9,7 @@
 #include <string.h>
 
 /* In bytes of draws. */
-enum {
-  FRUGAL_MEMORY = 4 << 20,
-
-  SMALL_BLOCK = 512 << 10,
-  LARGE_BLOCK = 64 << 20
-};
+enum { FRUGAL_MEMORY = 4 << 20, SMALL_BLOCK = 512 << 10, LARGE_BLOCK = 64 << 20 };
 enum { FEWEST_SHELVED = 48, LINE = 8 };
 
 const char *bsm_column_name(bsm_context *context, const bsm_series *series, bsm_int column)

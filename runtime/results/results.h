@@ -46,9 +46,9 @@ typedef struct {
 typedef struct {
   bsm_int first, length;
   bsm_step *steps;
-  double *
-      *values; /* NULL once it is on the shelf; else of each series, or NULL if that is not kept */
-  bsm_int shelved_before; /* draws in each chain */
+  /* Of each series, or NULL if that is not kept. The list is NULL once the block is shelved. */
+  double **values;
+  bsm_int shelved_before; /* the draws of each chain that precede it on the shelf */
 } bsm_block;
 
 typedef struct bsm_shelf bsm_shelf;

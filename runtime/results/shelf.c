@@ -19,7 +19,6 @@ typedef struct {
 } File;
 
 struct bsm_shelf {
-
   File files[FILES];
   bsm_int file_count;
   bsm_int *first_columns, width; /* of each series, and of all */

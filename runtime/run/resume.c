@@ -12,6 +12,8 @@ typedef struct {
   uint64_t digest; /* of all that follows it */
   bsm_int seed, length;
   bsm_schedule schedule;
+  bsm_int false_starts;
+  uint64_t warm_up_digest;
 } Header;
 
 static size_t sampler_size(const bsm_run *run)
@@ -29,6 +31,19 @@ static uint64_t digest_of(const char *bytes, size_t size)
   return XXH64(bytes + sizeof(uint64_t), size - sizeof(uint64_t), 0);
 }
 
+uint64_t bsm_warm_up_digest(const bsm_run *run)
+{
+  const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
+  const size_t size = bsm_sampler_chain_size(run->sampler);
+  char *bytes = BSM_NEW(run->context, char, size);
+  uint64_t digest = XXH64(&sampler.ess_per_draw, sizeof sampler.ess_per_draw, 0);
+  for (int chain = 0; chain < run->results.chains; chain++) {
+    bsm_sampler_save_chain(run->sampler, chain, bytes);
+    digest = XXH64(bytes, size, digest);
+  }
+  return digest;
+}
+
 bsm_span bsm_pack_run(const bsm_run *run, bsm_context *context)
 {
   const size_t size = chain_offset(run, run->results.chains);
@@ -40,7 +55,11 @@ bsm_span bsm_pack_run(const bsm_run *run, bsm_context *context)
            bsm_recorder_memory_size(run->recorder));
   }
   Header *header = (Header *)bytes;
-  *header = (Header){0, run->record.choices.seed, run->results.length, run->schedule};
+  *header = (Header){.seed = run->record.choices.seed,
+                     .length = run->results.length,
+                     .schedule = run->schedule,
+                     .false_starts = run->false_starts,
+                     .warm_up_digest = run->warm_up_digest};
   header->digest = digest_of(bytes, size);
   return (bsm_span){bytes, bytes + size};
 }
@@ -140,7 +159,17 @@ static bool same_series(const bsm_results *a, const bsm_results *b)
   return same;
 }
 
-static const Header *read_header(const bsm_run *run, const bsm_saved *saved)
+/* The chains' states mean something only beside the tuning that they were made with. */
+static _Noreturn void refuse_other_warm_up(const bsm_run *run, const bsm_saved *saved)
+{
+  bsm_fail(run->context,
+           "%s: warm-up went another way this time, so the run is left as it is\n"
+           "hint: resume it with the executable or the bsmc that made it, on the same kind of "
+           "processor; or start a new run",
+           saved->folder);
+}
+
+bsm_span bsm_resume_state(const bsm_run *run, const bsm_saved *saved)
 {
   const bsm_span state = bsm_saved_state(run->context, saved);
   const size_t size = state.end - state.start;
@@ -149,19 +178,19 @@ static const Header *read_header(const bsm_run *run, const bsm_saved *saved)
       header->seed != saved->record.choices.seed || header->length != saved->results.length)
     bsm_fail(run->context, "%s/%s: the saved run is damaged, and cannot be resumed", saved->folder,
              BSM_STATE_FILE);
-  const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
-  if (size != chain_offset(run, run->results.chains) ||
-      !same_series(&run->results, &saved->results) || sampler.thin != saved->record.thin ||
-      strcmp(sampler.method, saved->record.method) != 0)
-    bsm_fail(run->context,
-             "%s: warm-up went another way this time; resume with the executable that made the run",
-             saved->folder);
-  return header;
+  if (header->warm_up_digest != run->warm_up_digest)
+    refuse_other_warm_up(run, saved);
+  return state;
 }
 
-void bsm_resume_chains(bsm_run *run, const bsm_saved *saved)
+void bsm_resume_chains(bsm_run *run, const bsm_saved *saved, bsm_span state)
 {
-  const Header *header = read_header(run, saved);
+  const Header *header = (const Header *)state.start;
+  const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
+  if ((size_t)(state.end - state.start) != chain_offset(run, run->results.chains) ||
+      !same_series(&run->results, &saved->results) || sampler.thin != saved->record.thin ||
+      strcmp(sampler.method, saved->record.method) != 0)
+    refuse_other_warm_up(run, saved);
   for (int chain = 0; chain < run->results.chains; chain++) {
     const char *place = (const char *)header + chain_offset(run, chain);
     bsm_sampler_load_chain(run->sampler, chain, place);
@@ -171,6 +200,7 @@ void bsm_resume_chains(bsm_run *run, const bsm_saved *saved)
   *BSM_APPEND(run->context, run->results.blocks, run->results.block_count) =
       saved->results.blocks[0];
   run->results.length = saved->results.length;
+  run->false_starts = header->false_starts;
   if (run->schedule.ess == 0)
     return;
   if (header->schedule.ess == run->schedule.ess)

@@ -20,7 +20,9 @@ typedef struct {
   bsm_sampler *sampler;
   bool independent; /* its draws are exact */
   bsm_schedule schedule;
-  bsm_span last_state; /* packed on stopping early, since a review may drop the chains */
+  bsm_int false_starts;
+  uint64_t warm_up_digest; /* of the first warm-up, if the run is to be saved */
+  bsm_span last_state;     /* packed on stopping early, since a review may drop the chains */
 } bsm_run;
 
 /* ---- sample.c ---- */
@@ -38,12 +40,16 @@ bsm_words bsm_close_posterior(bsm_context *context, const bsm_instance *instance
 
 /* ---- resume.c ---- */
 
+/* Taken just after warm-up. Another build or kind of processor is unlikely to give the same. */
+uint64_t bsm_warm_up_digest(const bsm_run *run);
 /* All that it takes to go on from here, but for the draws. */
 bsm_span bsm_pack_run(const bsm_run *run, bsm_context *context);
 /* Takes the choices and the data from a saved run, and refuses options that contradict them. */
 void bsm_resume_choices(bsm_run *run, const bsm_saved *saved);
-/* Once the sampler has warmed up again, takes the draws and the chains' states. */
-void bsm_resume_chains(bsm_run *run, const bsm_saved *saved);
+/* What was packed. It is refused unless the first warm-up has gone as it did then. */
+bsm_span bsm_resume_state(const bsm_run *run, const bsm_saved *saved);
+/* Once every warm-up has been done again, takes the draws and the chains' states. */
+void bsm_resume_chains(bsm_run *run, const bsm_saved *saved, bsm_span state);
 
 /* ---- verdict.c ---- */
 

@@ -27,7 +27,6 @@ typedef struct {
   double start, checkpoint_due;
   double draw_time;    /* for one draw of every chain */
   double ess_per_draw; /* at the last check, or 0 */
-  int false_starts;
 } Pace;
 
 /* Whatever the clock decides, every rank of a cluster must decide alike. */
@@ -292,8 +291,8 @@ static bsm_verdict review(bsm_run *run, const bsm_check *check, bool last, bsm_e
 static bool check_draws(bsm_run *run, Pace *pace)
 {
   /* Warm-up ended too soon, and its end is among the draws, where R-hat may not see it. */
-  if (pace->false_starts < MOST_FALSE_STARTS && bsm_began_low(&run->results)) {
-    pace->false_starts++;
+  if (run->false_starts < MOST_FALSE_STARTS && bsm_began_low(&run->results)) {
+    run->false_starts++;
     start_draws(run, pace);
     return false;
   }
@@ -358,17 +357,25 @@ static bsm_run *begin(bsm_call *call, const bsm_saved **saved)
   return run;
 }
 
+static void resume(bsm_run *run, const bsm_saved *saved, Pace *pace)
+{
+  const bsm_span state = bsm_resume_state(run, saved);
+  for (bsm_int attempt = 0; attempt < saved->record.attempt; attempt++) {
+    bsm_sampler_start_again(run->sampler);
+    warm_up(run, pace);
+  }
+  bsm_resume_chains(run, saved, state);
+}
+
 static void carry_out(bsm_run *run, const bsm_saved *saved, Pace *pace)
 {
   pace->checkpoint_due = pace->start + first_checkpoint;
   create_sampler(run, pace);
   warm_up(run, pace);
-  for (bsm_int attempt = 0; saved && attempt < saved->record.attempt; attempt++) {
-    bsm_sampler_start_again(run->sampler);
-    warm_up(run, pace);
-  }
+  if (run->output)
+    run->warm_up_digest = bsm_warm_up_digest(run);
   if (saved)
-    bsm_resume_chains(run, saved);
+    resume(run, saved, pace);
   bsm_quadrature_summarise(run->context, run->sampler, &run->results);
   if (run->independent)
     run->record.posterior = bsm_close_posterior(run->context, run->instance, &run->results);
