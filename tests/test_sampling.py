@@ -209,6 +209,23 @@ class Sampling(unittest.TestCase):
         (self.folder / "fit" / "resume.bin").write_bytes(before["resume.bin"])
         self.assertIn("damaged", self.call("robust --resume fit", 1)[1])
 
+    def test_resume_refuses_chains_from_another_warm_up(self) -> None:
+        self.call("robust few.json --method nuts --warmup 100 --draws 500 --seed 1 -o fit")
+        record = self.folder / "fit" / "run.json"
+        record.write_bytes(record.read_bytes().replace(b'"warmup": 100', b'"warmup": 101'))
+        before = self.files("fit")
+        self.assertIn("another way", self.call("robust --resume fit --draws 600", 1)[1])
+        self.assertEqual(self.files("fit"), before)
+
+    def test_a_false_start_is_discarded_or_distrusted(self) -> None:
+        line = "robust many.json --keep mu --method metropolis --warmup 0 --init mu=30 --seed 1"
+        # Quadrature gives this sd. The way in from 30 would make it several times as large.
+        self.assertAlmostEqual(
+            self.result(f"{line} --draws 2000")["variables"]["mu"]["sd"], 0.1038, delta=0.01
+        )
+        messages = self.call(f"{line} --draws 20000000 --max-time 1", 3)[1]
+        self.assertIn("warm-up ended too soon", messages)
+
     def test_a_killed_run_resumes_to_the_draws_of_an_interrupted_one(self) -> None:
         killed = self.start_endless_run("fit")
         killed.kill()
@@ -249,6 +266,17 @@ class Sampling(unittest.TestCase):
         )
         self.assertIn("fit: cannot save the run", messages)
         self.assertIn("mu", output)
+        self.assertEqual(self.files("fit"), before)
+
+    def test_a_disk_with_no_room_for_a_wide_run_leaves_the_earlier_one(self) -> None:
+        self.call("robust many.json --keep residual --draws 100 --seed 1 -o fit")
+        before = self.files("fit")
+        messages = self.call(
+            "robust --resume fit --draws 5000",
+            1,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)),
+        )[1]
+        self.assertIn("fit: cannot hold the draws there", messages)
         self.assertEqual(self.files("fit"), before)
 
 

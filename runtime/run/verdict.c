@@ -180,6 +180,9 @@ void bsm_judge(bsm_run *run, const bsm_check *check, bsm_verdict verdict, const 
          run->results.length, run->output ? "; --resume goes on with it" : "");
   judge_sampler(run, verdict, message);
   judge_mixing(run, check);
+  /* A check would have discarded these draws, but the run ended between checks. */
+  if (!run->independent && bsm_began_low(&run->results))
+    warn(run, DOUBT, "warm-up ended too soon, and the first draws lie far from the rest");
   for (bsm_int s = 0; s < run->results.series_count; s++)
     judge_values(run, s);
 }

@@ -69,8 +69,7 @@ static void rank_automatically(bsm_candidates *candidates, const bsm_density *de
   const bool whole = density->leftover_count == 0;
   const bool sweepable = crew->plain && draws_reals_exactly(crew);
   if (bsm_marginal_exists(crew)) {
-    /* A proposal costs more than a sweep, far more if that has a shortcut, and it may do as well.
-     */
+    /* A sweep may do as well as a proposal, and costs less: far less if it has a shortcut. */
     const double costly = has_steady_block(crew->plan) ? costly_gradient / 3 : costly_gradient;
     if (awkward && sweepable && density->cost > costly)
       add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, brisk_gibbs_yield});

@@ -10,7 +10,6 @@ enum {
   MOST_COORDINATES = 1000,
   SPARES_TRIED = 2,
   MOST_TRIES = 5,
-
   SWEEPS = 5,
   SHORT_CLIMB = 10, /* evaluations */
   LONG_CLIMB = 150,

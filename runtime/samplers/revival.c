@@ -137,8 +137,7 @@ static bool is_location(const bsm_density *density, bsm_int j)
   return isinf(bsm_variable_bounds(density->crew, part->fields->variable).lo);
 }
 
-/* Sets the chain's values. Coordinates move one at a time, and go back if that breaks a `require`.
- */
+/* Sets the chain's values. Each coordinate moves alone, and goes back if it breaks a `require`. */
 static void spread(const Fit *fit, double share, bool only_locations, double *x)
 {
   const bsm_density *held = fit->held;

@@ -8,8 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The gradient is a difference of numbers as large as the pull, and small pivots magnify its error.
- */
+/* The gradient is a difference of numbers as large as the pull; small pivots magnify its error. */
 static const double least_pivot = 1e-9, greatest_reach = 1e20;
 
 static double *sums_over(const bsm_crossing *self, int colour)
