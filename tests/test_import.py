@@ -67,6 +67,9 @@ class Import(InFolder):
         data = "list(y = 1, p = structure(.Data = c(1, 0, NA, NA), .Dim = c(2, 2)))"
         self.assert_mean(self.posterior(model, data)["p[2,1]"], 2 / 3)
 
+    def test_a_model_with_no_names(self) -> None:
+        self.assertNotIn("~", self.given("import", "model { }", "y <- 3\n"))
+
     def test_refusals_give_the_name_and_the_line(self) -> None:
         for line, name in [
             ("x ~ dsample(y, 1)", "dsample"),

@@ -6,8 +6,8 @@
 #include "import/importer.h"
 
 #define each_term(term, im)                                                                        \
-  for (__typeof__((im)->terms) pair = (im)->terms; pair != (im)->terms + shlen((im)->terms);       \
-       pair++)                                                                                     \
+  for (__typeof__((im)->terms) pair = (im)->terms;                                                 \
+       pair && pair != (im)->terms + shlen((im)->terms); pair++)                                   \
     for (Term *term = pair->value; term; term = NULL)
 
 /* Without data to go by, a draw that nothing reads is taken to be observed. */
