@@ -63,8 +63,10 @@ typedef struct {
 
 static Picked picked_of(Expr *term)
 {
-  const bool is_product = expr_is_call(term, FN_TIMES) || term->op == OP_MUL;
-  if (!is_product || expr_arity(term) != 2 || term->args[1]->op != OP_CALL)
+  if (expr_arity(term) != 2 || term->args[1]->op != OP_CALL)
+    return (Picked){0};
+  /* Unlike `times`, a product with 0 has no value unless the logarithm is finite. */
+  if (!expr_is_call(term, FN_TIMES) && !(term->op == OP_MUL && range_finite(term->args[1])))
     return (Picked){0};
   const Range range = range_of(term->args[0]);
   const bool binary = term->args[0]->whole && range.lo >= 0 && range.hi <= 1 && !range.maybe_nan;

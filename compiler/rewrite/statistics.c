@@ -1,7 +1,11 @@
 /* Sums of data * unknown, where the unknown part is shared by many rows. */
 #include "rewrite/statistics.h"
 
+#include <math.h>
+
+#include "algebra/domain.h"
 #include "algebra/normal.h"
+#include "algebra/range.h"
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
@@ -97,6 +101,19 @@ static bool is_kept(const Grouping *grouping, const Index *index)
   return false;
 }
 
+/* Data that add up to 0 would hide that `unknown` has no value. This is NaN there, and else 0. */
+static Expr *hidden_nan(const Term *term, Scope rows, Expr *unknown)
+{
+  Expr *zero = expr_number(0), *domain = domain_of(unknown, NULL);
+  Term unmasked = *term;
+  unmasked.mask = expr_number(1);
+  const Range data = range_of(term_separated(&unmasked).data);
+  if (expr_is(domain, 1) || data.lo > 0 || data.hi < 0)
+    return zero;
+  Expr *unread = all_over(rows, term->mask->varies ? zero : expr_equal(term->mask, zero));
+  return expr_select(expr_or(unread, domain), zero, expr_number(NAN));
+}
+
 /* The sum over rows of data * unknown is, for each group, (the sum of its data) * unknown. */
 static bool add_linear(Factor **factors, const Factor *factor, const Term *term)
 {
@@ -119,7 +136,8 @@ static bool add_linear(Factor **factors, const Factor *factor, const Term *term)
   if (grouping.key)
     rows = scope_with_condition(rows, expr_equal(grouping.key, expr_index(grouping.group)));
   Expr *value = expr_call2(FN_TIMES, sum_over(rows, parts.data), unknown[0]);
-  factors_add(factors, (Factor){groups, value, false, factor->statement, factor->cost});
+  each (part, EXPRS(value, hidden_nan(term, rows, unknown[0])))
+    factors_add(factors, (Factor){groups, *part, false, factor->statement, factor->cost});
   return true;
 }
 
