@@ -381,8 +381,8 @@ Joint joint_masked(const Joint *joint)
   each (old, joint->factors) {
     Factor factor = *old;
     if (factor.statement->kind == STATEMENT_FACTOR)
-      factor.value =
-          expr_select(expr_ref(joint->frame->use_factors, NULL), factor.value, expr_number(0));
+      factor.value = expr_select(expr_ref(joint->frame->use_factors, NULL), factor.value,
+                                 expr_number(factor.constraint));
     arrput(masked.factors, factor);
   }
   return masked;
