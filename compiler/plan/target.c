@@ -23,17 +23,26 @@ Variable **target_moved(const Target *target, bool only_standardised)
   return variables;
 }
 
+/* Imputed data go by their own names, not those of their copies in State. */
+static const char *names_as_written(const Target *target, Variable **variables)
+{
+  Variable **written = NULL;
+  each (variable, variables)
+    arrput(written, frame_slot(target->reduced.frame, *variable)->variable);
+  return variables_names(written);
+}
+
 const char *target_description(const Target *target)
 {
   Text text = {0};
   Variable **moved = target_moved(target, false);
-  text_add(&text, "%s", moved ? variables_names(moved) : "nothing left to move");
+  text_add(&text, "%s", moved ? names_as_written(target, moved) : "nothing left to move");
   Variable **lists[] = {target_removed(target, true), target_removed(target, false),
                         target_moved(target, true)};
   static const char *const TREATMENTS[] = {"summed out", "integrated out", "standardised"};
   for (int k = 0; k < 3; k++)
     if (lists[k])
-      text_add(&text, "; %s %s", variables_names(lists[k]), TREATMENTS[k]);
+      text_add(&text, "; %s %s", names_as_written(target, lists[k]), TREATMENTS[k]);
   return text_string(&text);
 }
 
