@@ -3,10 +3,13 @@
 
 #include "algebra/range.h"
 #include "algebra/reads.h"
+#include "algebra/simplify.h"
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
 
-enum { MOST_COLUMNS = 24 };
+/* A group's row may have a number for each row of the data, which says whether that belongs to it.
+ * To compare such rows would take time and memory that go as the square of the data. */
+enum { MOST_COLUMNS = 24, MOST_NUMBERS_IN_A_ROW = 1000 };
 
 /* The parts of a factor that depend on the row and on data alone. */
 typedef struct {
@@ -100,6 +103,18 @@ typedef struct {
   Expr *first, *count; /* of the rows of that kind */
 } Kinds;
 
+static Expr *numbers_in_a_row(const Columns *found)
+{
+  Expr *total = expr_number(0);
+  each (column, found->columns) {
+    Expr *count = expr_number(1);
+    each (index, scope_indices(inner_loops(*column, found->row)))
+      count = expr_mul(count, index_count(*index));
+    total = expr_add(total, count);
+  }
+  return simplify(total);
+}
+
 static Expr *write_search(Step **steps, const Joint *joint, const Factor *factor,
                           const Columns *found)
 {
@@ -116,7 +131,9 @@ static Expr *write_search(Step **steps, const Joint *joint, const Factor *factor
     steps_within(&body, inner_loops(*column, found->row), LOOP_ASCENDING, call);
   }
   steps_call(&body, NULL, "bsm_repeats_end_row", EXPRS(repeats, expr_index(found->row)));
-  steps_within(steps, factor->scope, LOOP_ASCENDING, body);
+  Expr *narrow = expr_less_equal(numbers_in_a_row(found), expr_number(MOST_NUMBERS_IN_A_ROW));
+  steps_within(steps, scope_join(scope_with_condition(NULL, narrow), factor->scope), LOOP_ASCENDING,
+               body);
   return repeats;
 }
 
@@ -181,17 +198,24 @@ static void add_both_forms(Factor **factors, const Joint *joint, Factor factor,
   arrput(*factors, factor);
 }
 
+/* None if the rows cannot be merged, or are unlikely to repeat. */
+static Columns columns_of_rows(const Factor *factor)
+{
+  Index **loops = scope_indices(factor->scope);
+  if (arrlen(loops) != 1)
+    return (Columns){0};
+  Columns found = {loops[0], .promising = true};
+  expr_walk(factor->value, find_columns, &found);
+  return found.promising && arrlen(found.columns) <= MOST_COLUMNS ? found : (Columns){0};
+}
+
 Joint joint_with_merged_rows(const Joint *joint)
 {
   Joint result = *joint;
   result.factors = NULL;
   each (factor, joint->factors) {
-    Index **loops = scope_indices(factor->scope);
-    const bool eligible = arrlen(loops) == 1 && !factor->constraint && factor->value->varies;
-    Columns found = {eligible ? loops[0] : NULL, NULL, eligible, false};
-    if (eligible)
-      expr_walk(factor->value, find_columns, &found);
-    if (found.promising && found.costly && found.columns && arrlen(found.columns) <= MOST_COLUMNS)
+    const Columns found = columns_of_rows(factor);
+    if (found.columns && found.costly && !factor->constraint)
       add_both_forms(&result.factors, joint, *factor, &found);
     else
       arrput(result.factors, *factor);
@@ -201,11 +225,8 @@ Joint joint_with_merged_rows(const Joint *joint)
 
 Expr *rows_represented(const Joint *joint, const Factor *factor)
 {
-  Index **loops = scope_indices(factor->scope);
-  Columns found = {loops ? loops[0] : NULL, NULL, arrlen(loops) == 1 && !joint->masked, false};
-  if (found.promising)
-    expr_walk(factor->value, find_columns, &found);
-  if (!found.promising || !found.columns || arrlen(found.columns) > MOST_COLUMNS)
+  const Columns found = columns_of_rows(factor);
+  if (!found.columns || joint->masked)
     return expr_number(1);
   const Kinds kinds = find_kinds(joint, factor, &found);
   Expr *count = table_element("rows_represented", TYPE_INT, NULL, found.row);
