@@ -40,6 +40,7 @@ static Whole lane_count(void)
 
 static Places offset_in_tiles(Lowering *l, Expr *ref)
 {
+  assert(arrlen(ref->args) == 2);
   const Whole columns = length_of(l, ref->variable->axes);
   Places row = places_on(l, ref, 1);
   row.first = places_adjacent(row)

@@ -180,6 +180,7 @@ ChainTotal chain_total(const Joint *joint, const Finite *chain)
   const Filter f = filter_of(chain, one);
   ChainTotal total = {
       .table = table_of(chain, VALUE_NONE, "total", "the log weight of all paths of each chain")};
+  assert(total.table->axes);
   (void)arrpop(total.table->axes);
   Expr **at = expr_list(chain->elements.ref->args, arrlenu(chain->elements.ref->args) - 1);
   Expr *own_total = expr_ref(total.table, at);

@@ -58,8 +58,8 @@ const bsm_block *bsm_results_extend(bsm_context *context, bsm_results *results, 
   const bsm_int draw_bytes = bytes_in_a_draw(results);
   bsm_block block = {.first = results->length, .length = goal - results->length};
   double *next;
-  if (results->shelf ||
-      goal * draw_bytes > (results->frugal ? FRUGAL_MEMORY : BSM_MOST_IN_MEMORY)) {
+  const bsm_int most_in_memory = results->frugal ? FRUGAL_MEMORY : BSM_MOST_IN_MEMORY;
+  if (draw_bytes > 0 && (results->shelf || goal * draw_bytes > most_in_memory)) {
     const bsm_int longest = longest_for_shelf(draw_bytes);
     block.length = block.length < longest ? block.length : longest;
     next = bsm_shelf_room(context, results, longest);

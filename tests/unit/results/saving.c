@@ -369,7 +369,7 @@ static void shelved_draws_come_back(bsm_context *context)
   bsm_series series[] = {
       {"one", .width = 1, .kept = true},
       {"unkept", .width = 7},
-      {"wide", .width = WIDE, .kept = true, .shape = {1, WIDE, {{.extent = WIDE}}}}};
+      {"wide", .width = WIDE, .kept = true, .shape = {1, WIDE, .axes = {{.extent = WIDE}}}}};
   bsm_results *results = BSM_NEW(context, bsm_results, 1);
   *results = (bsm_results){MANY_CHAINS, series, 3, .spill_folder = ".", .frugal = true};
   while (results->length < DRAWS) {
