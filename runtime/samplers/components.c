@@ -91,16 +91,9 @@ static void score_merges(void *shared, bsm_chain *chain)
  * data instead, whatever its scale. */
 static void sweep_exactly(const bsm_density *density, bsm_chain *chain, double *x)
 {
-  const bsm_crew *crew = density->crew;
   bsm_density_restore(density, chain);
-  for (bsm_int k = 0; k < SWEEPS * crew->plan->update_count; k++) {
-    const bsm_update *update = &crew->plan->updates[k % crew->plan->update_count];
-    if (bsm_crew_called_off(crew) || bsm_chain_find_nan(crew, chain) >= 0)
-      return;
-    if (update->kind == BSM_EXACT)
-      update->draw(crew->data, chain->state, &chain->rng);
-  }
-  bsm_density_read(density, chain, x);
+  if (bsm_chain_sweep_exactly(density->crew, chain, SWEEPS, false))
+    bsm_density_read(density, chain, x);
 }
 
 static void settle(const bsm_components *search, bsm_chain *chain, bsm_point *point)

@@ -128,6 +128,19 @@ bsm_int bsm_chain_find_nan(const bsm_crew *crew, const bsm_chain *chain)
   return -1;
 }
 
+bool bsm_chain_sweep_exactly(const bsm_crew *crew, bsm_chain *chain, bsm_int sweeps,
+                             bool only_reals)
+{
+  for (bsm_int k = 0; k < sweeps * crew->plan->update_count; k++) {
+    const bsm_update *update = &crew->plan->updates[k % crew->plan->update_count];
+    if (bsm_crew_called_off(crew) || bsm_chain_find_nan(crew, chain) >= 0)
+      return false;
+    if (update->kind == BSM_EXACT && !(only_reals && bsm_is_discrete(crew, update->variables[0])))
+      update->draw(crew->data, chain->state, &chain->rng);
+  }
+  return true;
+}
+
 bool bsm_is_listed(const bsm_int *list, bsm_int count, bsm_int variable)
 {
   for (bsm_int k = 0; k < count; k++)

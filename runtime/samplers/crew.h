@@ -86,6 +86,9 @@ double bsm_chain_log_joint(const bsm_crew *crew, bsm_chain *chain);
 bool bsm_chain_accepts(bsm_chain *chain, double log_ratio);
 /* A sampled variable that has a NaN, or -1. */
 bsm_int bsm_chain_find_nan(const bsm_crew *crew, const bsm_chain *chain);
+/* Sweeps by the plan's exact updates alone. False if a NaN or a call to stop cut that short. */
+bool bsm_chain_sweep_exactly(const bsm_crew *crew, bsm_chain *chain, bsm_int sweeps,
+                             bool only_reals);
 
 bool bsm_is_listed(const bsm_int *list, bsm_int count, bsm_int variable);
 bool bsm_is_sampled(const bsm_crew *crew, bsm_int variable);

@@ -61,18 +61,6 @@ static void deal(const bsm_crew *crew, Labels labels)
       values[e] = labels.first + (double)bsm_rng_below(&chain->rng, labels.values);
 }
 
-/* Unlike a climb, these get past an order among the components, one of them in each sweep. */
-static void draw_reals(const bsm_crew *crew, bsm_int sweeps)
-{
-  bsm_chain *chain = crew->chains[0];
-  for (bsm_int k = 0; k < sweeps * crew->plan->update_count; k++) {
-    const bsm_update *update = &crew->plan->updates[k % crew->plan->update_count];
-    if (update->kind == BSM_EXACT && !bsm_is_discrete(crew, update->variables[0]) &&
-        bsm_chain_find_nan(crew, chain) < 0)
-      update->draw(crew->data, chain->state, &chain->rng);
-  }
-}
-
 typedef struct {
   const bsm_density *held; /* of the reals, given the labels */
   bsm_point centre, probe;
@@ -115,7 +103,8 @@ static Fit fit_to_all_rows(const bsm_crew *crew, Labels labels)
   deal(crew, labels);
   if (held->size > MOST_COORDINATES || !isfinite(bsm_chain_log_joint(crew, chain)))
     return fit;
-  draw_reals(crew, labels.values + 1);
+  /* Unlike a climb, draws get past an order among the components, one of them in each sweep. */
+  bsm_chain_sweep_exactly(crew, chain, labels.values + 1, true);
   bsm_density_enter(held, chain);
   bsm_density_read(held, chain, centre->x);
   centre->log_density = bsm_density_at(held, chain, centre->x, centre->gradient);
@@ -168,7 +157,7 @@ static void sort_rows(const bsm_crew *crew)
     *sharpness = hard_choice;
     crew->plan->general->restore(crew->data, chain->state, &chain->rng);
     *sharpness = 1;
-    draw_reals(crew, 1);
+    bsm_chain_sweep_exactly(crew, chain, 1, true);
   }
 }
 
