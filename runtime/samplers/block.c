@@ -2,6 +2,7 @@
 #include "samplers/lengths.h"
 #include "samplers/moves.h"
 #include "samplers/parabolas.h"
+#include "samplers/walks.h"
 
 enum {
   PARABOLA_WINDOWS = 3,
@@ -127,8 +128,11 @@ static void add_row(const Block *block, Seat *seat, bsm_chain *chain, const bsm_
   if (phase->step % stride != 0)
     return;
   const bsm_int row = (chain->index * block->most_rows + seat->rows++) * size;
-  bsm_copy(size, seat->walker->here.x, block->points + row);
-  bsm_copy(size, seat->walker->here.gradient, block->gradients + row);
+  const bsm_point *here = &seat->walker->here;
+  if (!is_hamiltonian(block))
+    bsm_density_at(block->density, chain, here->x, here->gradient);
+  bsm_copy(size, here->x, block->points + row);
+  bsm_copy(size, here->gradient, block->gradients + row);
 }
 
 /* A divergence is laid to the coordinate that is furthest out. */
@@ -381,6 +385,9 @@ static Seat *new_seat(const Block *block, bsm_chain *chain)
   seat->account = bsm_crew_bytes(crew, account_size(block));
   if (is_hamiltonian(block))
     bsm_walker_add_tree(seat->walker);
+  else
+    bsm_walker_add_trials(seat->walker);
+
   return seat;
 }
 

@@ -46,9 +46,9 @@ static bool draws_reals_exactly(const bsm_crew *crew)
 
 static void add_sweeps(bsm_candidates *candidates, const bsm_plan *plan)
 {
-  add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, 0});
+  add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, .interweaves = !plan->overridden});
   if (has_update_of_kind(plan, BSM_COUPLED))
-    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_CAREFUL_NUTS, 0});
+    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_CAREFUL_NUTS, .least_yield = 0});
 }
 
 static void rank_automatically(bsm_candidates *candidates, const bsm_density *density)
@@ -72,18 +72,20 @@ static void rank_automatically(bsm_candidates *candidates, const bsm_density *de
     /* A sweep may do as well as a proposal, and costs less: far less if it has a shortcut. */
     const double costly = has_steady_block(crew->plan) ? costly_gradient / 3 : costly_gradient;
     if (awkward && sweepable && density->cost > costly)
-      add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, brisk_gibbs_yield});
+      add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, .least_yield = brisk_gibbs_yield});
     add(candidates, (bsm_candidate){.kind = BSM_MARGINAL_PROPOSALS, .least_yield = proposal_yield});
   }
   if (awkward && sweepable)
-    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, whole ? gibbs_yield : nuts_yield});
-  add(candidates, (bsm_candidate){BSM_JOINT, BSM_HMC, whole ? hmc_yield : nuts_yield});
+    add(candidates,
+        (bsm_candidate){BSM_GIBBS, BSM_NUTS, .least_yield = whole ? gibbs_yield : nuts_yield});
+  add(candidates,
+      (bsm_candidate){BSM_JOINT, BSM_HMC, .least_yield = whole ? hmc_yield : nuts_yield});
   if (!awkward && sweepable)
-    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, nuts_yield});
+    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_NUTS, .least_yield = nuts_yield});
   if (density->size > 0)
-    add(candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, nuts_yield});
+    add(candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, .least_yield = nuts_yield});
   if (crew->plain)
-    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_CAREFUL_NUTS, 0});
+    add(candidates, (bsm_candidate){BSM_GIBBS, BSM_CAREFUL_NUTS, .least_yield = 0});
 }
 
 bsm_candidates bsm_candidates_rank(const bsm_density *density, bsm_method method)
@@ -113,11 +115,11 @@ bsm_candidates bsm_candidates_rank(const bsm_density *density, bsm_method method
     while (candidates.count < BSM_MOST_CANDIDATES) /* each has a higher envelope than the last */
       add(&candidates, (bsm_candidate){.kind = BSM_REJECTION});
   } else if (method == BSM_METHOD_NUTS) {
-    add(&candidates, (bsm_candidate){BSM_JOINT, BSM_NUTS, 0});
-    add(&candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, 0});
+    add(&candidates, (bsm_candidate){BSM_JOINT, BSM_NUTS, .least_yield = 0});
+    add(&candidates, (bsm_candidate){BSM_JOINT, BSM_CAREFUL_NUTS, .least_yield = 0});
   } else {
-    add(&candidates,
-        (bsm_candidate){BSM_JOINT, method == BSM_METHOD_SLICE ? BSM_SLICE : BSM_WALK, 0});
+    add(&candidates, (bsm_candidate){BSM_JOINT, method == BSM_METHOD_SLICE ? BSM_SLICE : BSM_WALK,
+                                     .least_yield = 0});
   }
   return candidates;
 }

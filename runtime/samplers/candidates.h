@@ -22,6 +22,8 @@ typedef struct {
   bsm_kernel kernel; /* of its blocks */
   /* It yields to the next one if each step gives less than this share of an effective draw. */
   double least_yield;
+  bool interweaves; /* see bsm_gibbs_new */
+
 } bsm_candidate;
 
 typedef struct {

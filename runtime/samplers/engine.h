@@ -47,8 +47,11 @@ const bsm_proposal *bsm_independence_proposal(const bsm_engine *engine);
 typedef enum { BSM_HMC, BSM_NUTS, BSM_CAREFUL_NUTS, BSM_WALK, BSM_SLICE } bsm_kernel;
 
 /* Each gives NULL, with the reason, if its warm-up breaks down. The first moves all the
- * coordinates as one block, and the second follows the plan's updates. */
+ * coordinates as one block, and the second follows the plan's updates. A block that is moved with
+ * its scales held pins them down, so a sweep that has one and `interweaves` ends with the joint
+ * move. */
 bsm_engine *bsm_joint_new(bsm_survey *survey, bsm_kernel kernel, const char **reason);
-bsm_engine *bsm_gibbs_new(bsm_survey *survey, bsm_kernel kernel, const char **reason);
+bsm_engine *bsm_gibbs_new(bsm_survey *survey, bsm_kernel kernel, bool interweaves,
+                          const char **reason);
 
 #endif

@@ -33,6 +33,7 @@ runtime_sources += files(
   'starts.c',
   'sweep.c',
   'transitions.c', 'twins.c',
+  'walks.c',
   'warm_up.c',
   'warp.c',
   'weights.c',

@@ -244,7 +244,7 @@ static bsm_engine *make_engine(bsm_sampler *sampler, const bsm_candidate *candid
   if (candidate->kind == BSM_REJECTION)
     return bsm_rejection_new(survey, sampler->engine);
   if (candidate->kind == BSM_GIBBS)
-    return bsm_gibbs_new(survey, candidate->kernel, reason);
+    return bsm_gibbs_new(survey, candidate->kernel, candidate->interweaves, reason);
   if (candidate->kind == BSM_JOINT)
     return bsm_joint_new(survey, kernel_for(sampler, candidate), reason);
   survey->hasty = bsm_marginal_exists(sampler->crew);

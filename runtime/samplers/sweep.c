@@ -212,6 +212,17 @@ static void add_leftovers(bsm_sweep *sweep, const bsm_density *density, bsm_kern
   }
 }
 
+static void add_joint(bsm_sweep *sweep, const bsm_survey *survey, bsm_kernel kernel)
+{
+  const bsm_mode *mode = survey->modes ? survey->modes->list : NULL;
+  sweep->has_block = true;
+  sweep->lone_block = sweep->move_count == 0;
+  sweep->hamiltonian = sweep->lone_block && kernel != BSM_WALK && kernel != BSM_SLICE;
+  const bsm_block_options options = {kernel, mode && mode->converged ? mode : NULL,
+                                     sweep->lone_block, .standardises = !mode, .whole = true};
+  add_move(sweep, bsm_block_new(survey->density, options), NULL, 0);
+}
+
 bsm_engine *bsm_joint_new(bsm_survey *survey, bsm_kernel kernel, const char **reason)
 {
   static const char *const methods[] = {[BSM_HMC] = "hmc",
@@ -223,19 +234,13 @@ bsm_engine *bsm_joint_new(bsm_survey *survey, bsm_kernel kernel, const char **re
   bsm_sweep *sweep = new_sweep(survey, density->size > 0 ? methods[kernel] : "metropolis");
   add_leftovers(sweep, density, kernel);
   add_mode_moves(sweep, survey);
-  if (density->size > 0) {
-    const bsm_mode *mode = survey->modes ? survey->modes->list : NULL;
-    sweep->has_block = true;
-    sweep->lone_block = sweep->move_count == 0;
-    sweep->hamiltonian = sweep->lone_block && kernel != BSM_WALK && kernel != BSM_SLICE;
-    const bsm_block_options options = {kernel, mode && mode->converged ? mode : NULL,
-                                       sweep->lone_block, .standardises = !mode, .whole = true};
-    add_move(sweep, bsm_block_new(density, options), NULL, 0);
-  }
+  if (density->size > 0)
+    add_joint(sweep, survey, kernel);
   return finish(sweep, survey, reason);
 }
 
-bsm_engine *bsm_gibbs_new(bsm_survey *survey, bsm_kernel kernel, const char **reason)
+bsm_engine *bsm_gibbs_new(bsm_survey *survey, bsm_kernel kernel, bool interweaves,
+                          const char **reason)
 {
   const bsm_crew *crew = survey->density->crew;
   bsm_sweep *sweep = new_sweep(survey, "gibbs");
@@ -244,5 +249,8 @@ bsm_engine *bsm_gibbs_new(bsm_survey *survey, bsm_kernel kernel, const char **re
   if (discrete.elements > 1 && are_few(crew, discrete))
     add_discrete(sweep, discrete, NULL, false);
   add_mode_moves(sweep, survey);
+  if (interweaves && sweep->has_block && survey->density->part_count > 1)
+    add_joint(sweep, survey, kernel);
+
   return finish(sweep, survey, reason);
 }

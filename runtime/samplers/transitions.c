@@ -1,11 +1,7 @@
-/* The leapfrog integrator, and the transitions that need no tree: Hamiltonian with a given length,
- * random-walk Metropolis, and slice sampling along the metric's axes. */
+/* The leapfrog integrator, and the Hamiltonian transition of a given length. */
 #include "samplers/transitions.h"
 
 #include "math/dense.h"
-
-enum { FEWEST_WALKS = 4, MOST_WALKS = 64, MOST_STEPS_OUT = 32, MOST_SHRINKS = 200 };
-static const double slice_width = 3;
 
 bsm_walker *bsm_walker_new(const bsm_density *density, const bsm_metric *metric, bsm_chain *chain)
 {
@@ -93,64 +89,4 @@ double bsm_walker_find_step(bsm_walker *walker, double step)
     step *= factor;
   }
   return step;
-}
-
-/* Evaluates ends[0] at a distance from here along its velocity. */
-static double try_along(bsm_walker *walker, double distance)
-{
-  const bsm_int size = walker->density->size;
-  bsm_point *point = &walker->ends[0].point;
-  bsm_copy(size, walker->here.x, point->x);
-  bsm_axpy(size, distance, walker->ends[0].velocity, point->x);
-  point->log_density = bsm_density_at(walker->density, walker->chain, point->x, point->gradient);
-  return point->log_density;
-}
-
-bsm_draw bsm_walk_move(bsm_walker *walker, double step)
-{
-  const bsm_int size = walker->density->size;
-  const bsm_int count = size < FEWEST_WALKS ? FEWEST_WALKS : size > MOST_WALKS ? MOST_WALKS : size;
-  bsm_draw all = {.repeated = true};
-  for (bsm_int k = 0; k < count; k++) {
-    bsm_rng_fill_normals(&walker->chain->rng, walker->ends[0].velocity, size);
-    bsm_metric_make_displacement(walker->metric, walker->work, walker->ends[0].velocity);
-    const double acceptance = bsm_acceptance(try_along(walker, step) - walker->here.log_density);
-    all.repeated &= bsm_walker_settle(walker, (bsm_draw){.acceptance = acceptance}).repeated;
-    all.acceptance += acceptance / (double)count;
-  }
-  return all;
-}
-
-/* Neal (2003), "Slice sampling": stepping out, then shrinkage. */
-static void slice_along(bsm_walker *walker)
-{
-  bsm_rng *rng = &walker->chain->rng;
-  const double level = walker->here.log_density - bsm_standard_exponential_draw(rng);
-  double left = -slice_width * bsm_rng_uniform(rng), right = left + slice_width;
-  const bsm_int leftward = bsm_rng_below(rng, MOST_STEPS_OUT);
-  for (bsm_int k = leftward; k > 0 && try_along(walker, left) > level; k--)
-    left -= slice_width;
-  for (bsm_int k = leftward + 1; k < MOST_STEPS_OUT && try_along(walker, right) > level; k++)
-    right += slice_width;
-  for (bsm_int k = 0; k < MOST_SHRINKS; k++) {
-    const double distance = left + (right - left) * bsm_rng_uniform(rng);
-    if (try_along(walker, distance) > level) {
-      bsm_walker_settle(walker, (bsm_draw){.acceptance = 1});
-      return;
-    }
-    *(distance < 0 ? &left : &right) = distance;
-  }
-}
-
-bsm_draw bsm_slice_move(bsm_walker *walker)
-{
-  const bsm_int size = walker->density->size;
-  double *axis = walker->ends[0].velocity;
-  for (bsm_int j = 0; j < size; j++) {
-    bsm_clear(size, axis);
-    axis[j] = 1;
-    bsm_metric_make_displacement(walker->metric, walker->work, axis);
-    slice_along(walker);
-  }
-  return (bsm_draw){.acceptance = 1};
 }

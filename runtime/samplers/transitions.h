@@ -17,7 +17,9 @@ typedef struct {
   bsm_point here;
   bsm_particle ends[2];
   double *work;
-  struct bsm_tree *tree; /* room for bsm_nuts_move */
+  struct bsm_tree *tree;     /* room for bsm_nuts_move */
+  struct bsm_trials *trials; /* room for the moves of walks.h */
+
 } bsm_walker;
 
 bsm_walker *bsm_walker_new(const bsm_density *density, const bsm_metric *metric, bsm_chain *chain);
@@ -42,8 +44,6 @@ bsm_draw bsm_walker_settle(bsm_walker *walker, bsm_draw draw);
 bsm_draw bsm_hmc_move(bsm_walker *walker, double step, bsm_int count);
 bsm_draw bsm_refining_move(bsm_walker *walker, double step, bsm_int count);
 bsm_draw bsm_nuts_move(bsm_walker *walker, double step, int most_depth);
-bsm_draw bsm_walk_move(bsm_walker *walker, double step);
-bsm_draw bsm_slice_move(bsm_walker *walker);
 
 /* Doubles or halves the step until one leapfrog step is only fairly likely to be accepted. */
 double bsm_walker_find_step(bsm_walker *walker, double step);
