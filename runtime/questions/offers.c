@@ -267,6 +267,8 @@ bsm_offer *bsm_offer_prior(bsm_survey *survey, const char **reason)
 
 /* ---- An offer of coordinates ---- */
 
+static const double covering_share = 0.15;
+
 typedef struct {
   bsm_offer offer;
   const bsm_density *density;
@@ -307,6 +309,32 @@ static void write_fitted(const bsm_offer *offer, bsm_chain *chain, const double 
   bsm_density_restore(density, chain);
 }
 
+/* With a new component, which reaches from x halfway back to the first. */
+static const bsm_offer *cover_fitted(const bsm_offer *offer, const double *x)
+{
+  const Fitted *self = (const Fitted *)offer;
+  const bsm_int size = offer->size;
+  bsm_proposal *proposal = bsm_proposal_clone(self->proposal);
+  const bsm_component *first = proposal->components;
+  double *strip = self->rooms[0], slopes[BSM_STRIP] = {0};
+  double *mean = bsm_crew_doubles(proposal->crew, size * (size + 1)), *shape = mean + size;
+  bsm_strip_put(size, strip, 0, x);
+  bsm_proposal_bend(proposal, strip, slopes);
+  bsm_strip_get(size, strip, 0, mean);
+  for (bsm_int i = 0; i < size; i++)
+    for (bsm_int j = 0; j <= i; j++)
+      shape[i * size + j] = (mean[i] - first->mean[i]) * (mean[j] - first->mean[j]) / 4 +
+                            2 * bsm_dot(j + 1, first->factor + i * size, first->factor + j * size);
+  if (proposal->count == BSM_MOST_COMPONENTS || !bsm_cholesky_in_place(size, shape))
+    return NULL;
+  bsm_proposal_add(proposal, &(bsm_component){covering_share, mean, shape, 0, 0});
+  bsm_proposal_prepare(proposal);
+  Fitted *wider = BSM_NEW(proposal->crew->context, Fitted, 1);
+  *wider = *self;
+  wider->proposal = proposal;
+  return &wider->offer;
+}
+
 bsm_offer *bsm_offer_fitted(bsm_survey *survey, const char **reason)
 {
   const bsm_crew *crew = survey->density->crew;
@@ -314,13 +342,13 @@ bsm_offer *bsm_offer_fitted(bsm_survey *survey, const char **reason)
   if (!survey->modes || survey->modes->crowded || survey->modes->list->flat)
     return NULL;
   const bsm_engine *engine = bsm_independence_new(survey, 2, reason);
-  if (!engine)
+  if (!engine && !bsm_mode_is_usable(survey->modes->list))
     return NULL;
   Fitted *self = BSM_NEW(crew->context, Fitted, 1);
   *self = (Fitted){{"a fitted mixture of Student-t densities", survey->density->size, NULL,
-                    draw_fitted, weigh_fitted, read_fitted, write_fitted},
+                    draw_fitted, weigh_fitted, read_fitted, write_fitted, cover_fitted},
                    survey->density,
-                   bsm_independence_proposal(engine),
+                   engine ? bsm_independence_proposal(engine) : bsm_proposal_new(survey->modes),
                    BSM_NEW(crew->context, double *, crew->count)};
   for (bsm_int c = 0; c < crew->count; c++)
     self->rooms[c] = bsm_crew_doubles(crew, 2 * self->offer.size * BSM_STRIP);

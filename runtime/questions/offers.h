@@ -17,6 +17,8 @@ struct bsm_offer {
   void (*weigh)(const bsm_offer *offer, bsm_chain *chain, const double *strip, double *log_weights);
   void (*read)(const bsm_offer *offer, bsm_chain *chain, double *x); /* from the chain's values */
   void (*write)(const bsm_offer *offer, bsm_chain *chain, const double *x); /* all of them */
+  /* Gives an offer that is denser at x, or NULL. Or NULL. */
+  const bsm_offer *(*cover)(const bsm_offer *offer, const double *x);
 };
 
 /* Each gives NULL, with the reason, if the model does not suit it. */

@@ -8,9 +8,16 @@
 
 #include <math.h>
 
-enum { PILOT_STRIPS = 256, HINT_STRIPS = 32, HINT_SAMPLE = 4096, CLIMBING_ROUNDS = 200 };
+enum {
+  PILOT_STRIPS = 256,
+  HINT_STRIPS = 32,
+  HINT_SAMPLE = 4096,
+  CLIMBING_ROUNDS = 200,
+  MOST_COVERS = 8
+};
 static const double first_margin = 0.02, rounding = 1e-9;
-static const double good_acceptance = 0.02, least_acceptance = 1e-6, affordable_cost = 3e11;
+static const double good_acceptance = 0.02, fair_acceptance = 0.005, least_acceptance = 1e-6,
+                    affordable_cost = 3e11;
 
 /* A chain's strip of proposals. */
 typedef struct {
@@ -123,7 +130,8 @@ static void recruit_hints(const Rejection *self, const bsm_modes *modes, bsm_swa
   }
 }
 
-static void find_envelope(Rejection *self, const bsm_survey *survey)
+/* Returns the point at which the proposal is thinnest. */
+static const double *find_envelope(Rejection *self, const bsm_survey *survey)
 {
   const bsm_offer *offer = self->offer;
   bsm_chain *chain = self->crew->chains[0];
@@ -138,7 +146,9 @@ static void find_envelope(Rejection *self, const bsm_survey *survey)
   }
   if (survey->modes)
     recruit_hints(self, survey->modes, &swarm);
-  const double top = swarm.scores[bsm_swarm_climb(&swarm, &chain->rng, CLIMBING_ROUNDS)];
+  const bsm_int worst = bsm_swarm_climb(&swarm, &chain->rng, CLIMBING_ROUNDS);
+  const double top = swarm.scores[worst];
+
   double total = 0, at_top = 0;
   for (bsm_int p = 0; p < (bsm_int)PILOT_STRIPS * BSM_STRIP; p++) {
     total += exp(pilot[p] - top);
@@ -148,6 +158,23 @@ static void find_envelope(Rejection *self, const bsm_survey *survey)
   self->margin = at_top > 1 ? rounding : first_margin;
   self->log_envelope = top + self->margin;
   self->acceptance = total > 0 ? total / exp(self->margin) / (PILOT_STRIPS * BSM_STRIP) : 0;
+  bsm_strip_get(offer->size, swarm.strip, worst, swarm.trials);
+  return swarm.trials;
+}
+
+/* A fit that serves the bulk can leave a far ridge bare, and that one place sets the envelope. So
+ * such places are covered in turn. `self` becomes the best that it has seen. */
+static void try_offer(Rejection *self, const bsm_offer *offer, const bsm_survey *survey)
+{
+  for (int covers = 0; offer; covers++) {
+    Rejection trial = *self;
+    trial.offer = offer;
+    const double *thinnest = find_envelope(&trial, survey);
+    if (!self->offer || trial.acceptance > self->acceptance)
+      *self = trial;
+    const bool done = trial.acceptance > fair_acceptance || covers == MOST_COVERS || !offer->cover;
+    offer = done ? NULL : offer->cover(offer, thinnest);
+  }
 }
 
 static bsm_offer_maker *named_maker(bsm_words proposal)
@@ -163,10 +190,9 @@ static void take_named_offer(Rejection *self, bsm_survey *survey)
 {
   const bsm_words proposal = survey->settings->proposal;
   const char *reason = NULL;
-  self->offer = named_maker(proposal)(survey, &reason);
+  try_offer(self, named_maker(proposal)(survey, &reason), survey);
   if (!self->offer)
     bsm_fail(self->crew->context, "--proposal %s: %s", proposal.items[0], reason);
-  find_envelope(self, survey);
 }
 
 /* The plainest that is good enough, or else the best. */
@@ -174,16 +200,8 @@ static void choose_offer(Rejection *self, bsm_survey *survey)
 {
   bsm_offer_maker *const makers[] = {bsm_offer_by_element, bsm_offer_prior, bsm_offer_fitted};
   const char *reason = NULL;
-  for (size_t k = 0; k < sizeof makers / sizeof *makers && self->acceptance < good_acceptance;
-       k++) {
-    Rejection trial = *self;
-    trial.offer = makers[k](survey, &reason);
-    if (!trial.offer)
-      continue;
-    find_envelope(&trial, survey);
-    if (!self->offer || trial.acceptance > self->acceptance)
-      *self = trial;
-  }
+  for (size_t k = 0; k < sizeof makers / sizeof *makers && self->acceptance < good_acceptance; k++)
+    try_offer(self, makers[k](survey, &reason), survey);
   if (!self->offer)
     bsm_fail(self->crew->context, "--method rejection has no proposal for this model: a box, the "
                                   "prior and a fitted one all fail; use another method");
