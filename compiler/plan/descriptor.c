@@ -32,7 +32,8 @@ static Constant describe_target(const Plan *plan, const char *field, const Targe
                   constant_field("raw", c->raw), constant_field("gradient", c->gradient),
                   constant_field("points", target->batch ? c->points : NULL),
                   constant_field("precision", mapped->standardised ? c->precision : NULL),
-                  constant_field("pull", mapped->standardised ? c->pull : NULL)));
+                  constant_field("pull", mapped->standardised ? c->pull : NULL),
+                  count_of("separate", mapped->separate)));
   }
   Variable **removed = NULL;
   each (removal, target->removals)

@@ -244,6 +244,7 @@ static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper
       !joint_provides(t->joint, scale) ||
       !start_standardising(m, mapped_of(m, t->x->variable), branch->on_log_scale))
     return false;
+  mapped_of(m, t->x->variable)->separate = !vector && !bounded && !filter;
   if (vector)
     standardise_vector(t, location, scale);
   else if (bounded)
@@ -413,7 +414,7 @@ Unconstrained joint_unconstrained(const Joint *joint, Coordinates ***made, Varia
   Mapping m = {joint, .result = {.joint = *joint}};
   each (unknown, joint->unknowns)
     if ((*unknown)->type == TYPE_REAL)
-      arrput(m.result.mapped, ((Mapped){coordinates_of(made, *unknown), false}));
+      arrput(m.result.mapped, ((Mapped){.coordinates = coordinates_of(made, *unknown)}));
 
   if (!joint->masked) {
     const Joint written = joint_of_model(joint->frame, false);

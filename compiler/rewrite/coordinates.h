@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
   Coordinates *coordinates;
   bool standardised;
+  bool separate; /* each element by its own parabola alone, and with no bound in the way */
+
 } Mapped;
 
 typedef struct {
