@@ -76,16 +76,18 @@ static Expr *table_element(const char *name, Type type, Scope inner, Index *kind
   return expr_ref(table, at);
 }
 
-/* A table of the column's values, with what is known of their range. */
+/* A table of the column's values, with what is known of their range. That takes in the 0 which
+ * stands for a read that its guard would have skipped. */
 static Expr *copy_of(Expr *column, const Index *row, Index *kind)
 {
   const Variable *read = expr_variables(column)[0];
   const Type type = expr_is_condition(column) ? TYPE_BOOL : column->whole ? TYPE_INT : TYPE_REAL;
   Expr *copy = table_element(format("%s_merged", read->name), type, inner_loops(column, row), kind);
   copy->variable->may_have_gaps = !expr_is(range_presence(column), 1);
-  const Range range = range_of(column);
-  if (range_finite(column)) {
-    const bool plain = column->op == OP_REF;
+  Expr *stored = reads_checked(column);
+  const Range range = range_of(stored);
+  if (range_finite(stored)) {
+    const bool plain = stored->op == OP_REF;
     copy->variable->lower = plain && read->lower ? read->lower : expr_number(range.lo);
     copy->variable->upper = plain && read->upper ? read->upper : expr_number(range.hi);
   }
