@@ -226,6 +226,33 @@ class Sampling(unittest.TestCase):
         messages = self.call(f"{line} --draws 20000000 --max-time 1", 3)[1]
         self.assertIn("warm-up ended too soon", messages)
 
+    def test_a_resumed_run_has_no_more_false_starts_than_an_unbroken_one(self) -> None:
+        line = "robust many.json --keep mu --method metropolis --warmup 0 --init mu=1000 --seed 1"
+        self.assertIn("warm-up ended too soon", self.call(f"{line} --draws 200 -o fit", 3)[1])
+        self.call("robust --resume fit -o again", 3)
+        self.assertTrue(self.files("fit")["draws/mu.npy"] == self.files("again")["draws/mu.npy"])
+
+    def sample_in_two_attempts(self) -> Any:
+        """Both diverge often, and both make false starts."""
+        line = "robust many.json --keep mu --method nuts --warmup 0 --init mu=300 --seed 1"
+        result = self.result(f"{line} --draws 100 -o fit", 3)
+        self.assertEqual(result["sampler"]["attempt"], 1)
+        return result
+
+    def test_only_kept_draws_count_as_divergent(self) -> None:
+        result = self.sample_in_two_attempts()
+        # Each of the 400 steps takes 16 bytes, of which the last is that flag.
+        flags = self.files("fit")["sampler.npy"][-400 * 16 :][15::16]
+        self.assertGreater(sum(flags), 0)
+        self.assertEqual(result["sampler"]["divergences"], sum(flags))
+
+    def test_resume_checks_the_latest_warm_up_too(self) -> None:
+        self.sample_in_two_attempts()
+        self.call("robust --resume fit -o again", 3)
+        record = self.folder / "fit" / "run.json"
+        record.write_bytes(record.read_bytes().replace(b'"attempt": 1', b'"attempt": 0'))
+        self.assertIn("another way", self.call("robust --resume fit", 1)[1])
+
     def test_a_killed_run_resumes_to_the_draws_of_an_interrupted_one(self) -> None:
         killed = self.start_endless_run("fit")
         killed.kill()

@@ -200,9 +200,17 @@ static void put_stan_settings(FILE *file, const bsm_saved *saved, bsm_int chain)
                 saved->results.length, chain + 1, saved->record.choices.seed);
 }
 
-static void put_stan_step(FILE *file, const bsm_step *step)
+static bool has_every_log_density(const bsm_results *results)
 {
-  (void)fputs(bsm_number(isnan(step->log_density) ? 0 : step->log_density).text, file);
+  for (bsm_int k = 0; k < results->chains * results->length; k++)
+    if (isnan(results->blocks->steps[k].log_density))
+      return false;
+  return true;
+}
+
+static void put_stan_step(FILE *file, const bsm_step *step, bool scored)
+{
+  (void)fputs(bsm_number(scored ? step->log_density : 0).text, file);
   const double others[] = {step->acceptance, step->depth, step->evaluations, step->divergent};
   for (size_t k = 0; k < sizeof others / sizeof *others; k++)
     put_number(file, ',', others[k]);
@@ -218,13 +226,14 @@ void export_cmdstan(bsm_context *context, const bsm_saved *saved, const char *pa
     for (bsm_int place = 0; results->series[s].kept && place < results->series[s].width; place++)
       arrput(columns, stan_column(results, s, place, &header));
 
+  const bool scored = has_every_log_density(results);
   for (bsm_int chain = 0; chain < results->chains; chain++) {
     const char *name = format("%s_%" PRId64 ".csv", stem_of(path), chain + 1);
     FILE *file = begin_file(context, name);
     put_stan_settings(file, saved, chain);
     (void)fprintf(file, "%s\n", text_string(&header));
     for (bsm_int draw = chain * results->length; draw < (chain + 1) * results->length; draw++) {
-      put_stan_step(file, &results->blocks->steps[draw]);
+      put_stan_step(file, &results->blocks->steps[draw], scored);
       each (column, columns)
         put_number(file, ',', value_at(results, *column, draw));
       (void)fputc('\n', file);

@@ -161,24 +161,48 @@ bsm_columns bsm_worst_columns(bsm_context *context, const bsm_results *results, 
   return worst;
 }
 
-/* A chain's first draw is as likely as any other to be the lowest, and hardly by such a margin. */
+enum { FEWEST_DRAWS = 50, WITNESSES = 16 };
+
+bool bsm_is_witness(const bsm_results *results, bsm_int draw)
+{
+  if (2 * draw < FEWEST_DRAWS)
+    return draw == 0;
+  bsm_int stride = 1;
+  while (2 * stride * WITNESSES <= draw * results->chains && 2 * stride <= draw)
+    stride *= 2;
+  return draw % stride == 0;
+}
+
+/* A chain's first draw is as likely as any other to be the lowest, and hardly by such a margin. The
+ * range of a few witnesses falls short of that of all the draws, so it counts for more. */
 bool bsm_began_low(const bsm_results *results)
 {
-  enum { FEWEST_DRAWS = 50 };
   const double margin = 10;
   if (results->length < FEWEST_DRAWS)
     return false;
-  double first = INFINITY, lowest = INFINITY, highest = -INFINITY;
+  double first = INFINITY, lowest = INFINITY, highest = -INFINITY, count = 0;
   for (const bsm_block *block = results->blocks; block < results->blocks + results->block_count;
        block++)
     for (bsm_int chain = 0; chain < results->chains; chain++)
       for (bsm_int d = 0; d < bsm_block_filled(results, block); d++) {
         const double log_density = block->steps[chain * block->length + d].log_density;
         first = block->first + d == 0 && log_density < first ? log_density : first;
-        if (2 * (block->first + d) < results->length)
+        if (2 * (block->first + d) < results->length || isnan(log_density))
           continue;
         lowest = log_density < lowest ? log_density : lowest;
         highest = log_density > highest ? log_density : highest;
+        count++;
       }
-  return first < lowest - margin - (highest - lowest) / 2;
+  return count > 1 && first < lowest - margin - (highest - lowest) * fmax(0.5, WITNESSES / count);
+}
+
+bsm_int bsm_count_divergences(const bsm_results *results)
+{
+  bsm_int count = 0;
+  for (const bsm_block *block = results->blocks; block < results->blocks + results->block_count;
+       block++)
+    for (bsm_int chain = 0; chain < results->chains; chain++)
+      for (bsm_int d = 0; d < bsm_block_filled(results, block); d++)
+        count += block->steps[chain * block->length + d].divergent != 0;
+  return count;
 }

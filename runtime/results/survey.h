@@ -41,5 +41,9 @@ bsm_columns bsm_worst_columns(bsm_context *context, const bsm_results *results, 
 
 /* Whether some chain began far below every log density in the later half of the draws. */
 bool bsm_began_low(const bsm_results *results);
+/* Whether that needs this draw's log density: the first, and a few in each doubling of the run. */
+bool bsm_is_witness(const bsm_results *results, bsm_int draw);
+
+bsm_int bsm_count_divergences(const bsm_results *results);
 
 #endif

@@ -44,6 +44,20 @@ uint64_t bsm_warm_up_digest(const bsm_run *run)
   return digest;
 }
 
+void bsm_sign_attempt(bsm_run *run, const bsm_block *block)
+{
+  run->attempt_digest = 0;
+  for (bsm_int chain = 0; chain < run->results.chains; chain++)
+    run->attempt_digest =
+        XXH64(&block->steps[chain * block->length], sizeof(bsm_step), run->attempt_digest);
+  run->unsigned_attempt = false;
+}
+
+static uint64_t digest_of_warm_ups(const bsm_run *run)
+{
+  return run->warm_up_digest ^ run->attempt_digest;
+}
+
 bsm_span bsm_pack_run(const bsm_run *run, bsm_context *context)
 {
   const size_t size = chain_offset(run, run->results.chains);
@@ -59,7 +73,7 @@ bsm_span bsm_pack_run(const bsm_run *run, bsm_context *context)
                      .length = run->results.length,
                      .schedule = run->schedule,
                      .false_starts = run->false_starts,
-                     .warm_up_digest = run->warm_up_digest};
+                     .warm_up_digest = digest_of_warm_ups(run)};
   header->digest = digest_of(bytes, size);
   return (bsm_span){bytes, bytes + size};
 }
@@ -178,8 +192,6 @@ bsm_span bsm_resume_state(const bsm_run *run, const bsm_saved *saved)
       header->seed != saved->record.choices.seed || header->length != saved->results.length)
     bsm_fail(run->context, "%s/%s: the saved run is damaged, and cannot be resumed", saved->folder,
              BSM_STATE_FILE);
-  if (header->warm_up_digest != run->warm_up_digest)
-    refuse_other_warm_up(run, saved);
   return state;
 }
 
@@ -187,7 +199,8 @@ void bsm_resume_chains(bsm_run *run, const bsm_saved *saved, bsm_span state)
 {
   const Header *header = (const Header *)state.start;
   const bsm_sampler_record sampler = bsm_sampler_describe(run->sampler);
-  if ((size_t)(state.end - state.start) != chain_offset(run, run->results.chains) ||
+  if (header->warm_up_digest != digest_of_warm_ups(run) ||
+      (size_t)(state.end - state.start) != chain_offset(run, run->results.chains) ||
       !same_series(&run->results, &saved->results) || sampler.thin != saved->record.thin ||
       strcmp(sampler.method, saved->record.method) != 0)
     refuse_other_warm_up(run, saved);

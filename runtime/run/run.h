@@ -22,6 +22,8 @@ typedef struct {
   bsm_schedule schedule;
   bsm_int false_starts;
   uint64_t warm_up_digest; /* of the first warm-up, if the run is to be saved */
+  uint64_t attempt_digest; /* of the first draws after the latest warm-up, or 0 for the first */
+  bool unsigned_attempt;   /* those draws are still to come */
   bsm_span last_state;     /* packed on stopping early, since a review may drop the chains */
 } bsm_run;
 
@@ -42,13 +44,17 @@ bsm_words bsm_close_posterior(bsm_context *context, const bsm_instance *instance
 
 /* Taken just after warm-up. Another build or kind of processor is unlikely to give the same. */
 uint64_t bsm_warm_up_digest(const bsm_run *run);
+/* A later warm-up leaves counts that depend on the draws before it, so it is known by the draws
+ * that follow it: the first in this block. */
+void bsm_sign_attempt(bsm_run *run, const bsm_block *block);
 /* All that it takes to go on from here, but for the draws. */
 bsm_span bsm_pack_run(const bsm_run *run, bsm_context *context);
 /* Takes the choices and the data from a saved run, and refuses options that contradict them. */
 void bsm_resume_choices(bsm_run *run, const bsm_saved *saved);
-/* What was packed. It is refused unless the first warm-up has gone as it did then. */
+/* What was packed. */
 bsm_span bsm_resume_state(const bsm_run *run, const bsm_saved *saved);
-/* Once every warm-up has been done again, takes the draws and the chains' states. */
+/* Once every warm-up has been done again, takes the draws and the chains' states. They are refused
+ * unless the warm-ups have gone as they did then. */
 void bsm_resume_chains(bsm_run *run, const bsm_saved *saved, bsm_span state);
 
 /* ---- verdict.c ---- */

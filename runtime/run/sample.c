@@ -2,6 +2,7 @@
  *
  * The chains move in step, a slice at a time. Between slices the run heeds signals and writes
  * checkpoints. The clock sets the slices' lengths, which do not affect the draws. */
+#include "bsm_plan.h"
 #include "cluster/cluster.h"
 #include "questions/questions.h"
 #include "results/save.h"
@@ -119,15 +120,26 @@ typedef struct {
   bsm_int end;
 } Slice;
 
+/* NaN where a value has been rounded to the edge of its range. */
+static double log_joint_of(const bsm_instance *instance, State *state)
+{
+  const double log_joint = instance->model->plan->log_joint(instance->data, state);
+  return isfinite(log_joint) ? log_joint : NAN;
+}
+
 static void take_draw(const Slice *slice, bsm_int chain, bsm_int d)
 {
   const bsm_run *run = slice->run;
   const bsm_block *block = slice->block;
-  const bsm_draw draw = bsm_sampler_advance(run->sampler, (int)chain);
+  bsm_draw draw = bsm_sampler_advance(run->sampler, (int)chain);
+  State *state = bsm_sampler_state(run->sampler, (int)chain);
+  /* A sweep has no log density of its own by which to notice a false start. */
+  if (isnan(draw.log_density) && !run->independent && bsm_is_witness(&run->results, d))
+    draw.log_density = log_joint_of(run->instance, state);
   block->steps[chain * block->length + d - block->first] = (bsm_step){
       draw.log_density, (float)draw.acceptance,
       draw.evaluations < UINT16_MAX ? draw.evaluations : UINT16_MAX, draw.depth, draw.divergent};
-  bsm_record_draw(run->recorder, chain, bsm_sampler_state(run->sampler, (int)chain), block, d);
+  bsm_record_draw(run->recorder, chain, state, block, d);
 }
 
 static void advance_chain(void *shared, bsm_int chain)
@@ -178,6 +190,8 @@ static void draw_slice(bsm_run *run, Pace *pace)
     run->call->cluster->advance(run, block, slice.end, advance_chain, &slice);
   else
     bsm_pool_run(run->call->pool, results->chains, advance_chain, &slice);
+  if (run->unsigned_attempt)
+    bsm_sign_attempt(run, block);
   results->length = slice.end;
   /* Draws that are made in batches can seem free, so slices grow by degrees. */
   pace->draw_time = fmax((bsm_seconds() - start) / count, pace->draw_time / 3);
@@ -199,7 +213,7 @@ static void note_sampler(bsm_run *run)
   record->thin = sampler.thin;
   record->warmup_evaluations = sampler.warmup_evaluations;
   record->evaluations = sampler.evaluations;
-  record->divergences = sampler.divergences;
+  record->divergences = bsm_count_divergences(&run->results);
 }
 
 typedef struct {
@@ -303,6 +317,7 @@ static bool check_draws(bsm_run *run, Pace *pace)
   const bsm_verdict verdict = review(run, &check, check.met || check.hopeless, &message);
   if (verdict == BSM_START_AGAIN) {
     warm_up(run, pace);
+    run->unsigned_attempt = true;
     return false;
   }
   if (verdict == BSM_GO_ON && !check.met && !check.hopeless)
@@ -357,6 +372,14 @@ static bsm_run *begin(bsm_call *call, const bsm_saved **saved)
   return run;
 }
 
+static void replay_first_draw(bsm_run *run, Pace *pace)
+{
+  run->unsigned_attempt = true;
+  run->schedule.next = 1;
+  draw_slice(run, pace);
+  start_draws(run, pace);
+}
+
 static void resume(bsm_run *run, const bsm_saved *saved, Pace *pace)
 {
   const bsm_span state = bsm_resume_state(run, saved);
@@ -364,6 +387,8 @@ static void resume(bsm_run *run, const bsm_saved *saved, Pace *pace)
     bsm_sampler_start_again(run->sampler);
     warm_up(run, pace);
   }
+  if (saved->record.attempt > 0)
+    replay_first_draw(run, pace);
   bsm_resume_chains(run, saved, state);
 }
 

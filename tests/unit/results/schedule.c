@@ -106,7 +106,7 @@ START_TEST(chains_that_disagree_are_given_up)
 END_TEST
 
 /* One chain spends its first 5 draws of 1,000 this far below the rest, too few for R-hat to see. */
-static bool began_low(double fall)
+static bool began_low(double fall, bool only_witnesses)
 {
   enum { LENGTH = 1000, STRAYS = 5 };
   static bsm_step steps[CHAINS * LENGTH];
@@ -115,15 +115,18 @@ static bool began_low(double fall)
   for (int k = 0; k < CHAINS * LENGTH; k++)
     steps[k].log_density = -bsm_gamma_draw(&rng, 3, 1) - (k / STRAYS == LENGTH / STRAYS ? fall : 0);
   bsm_block block = {.length = LENGTH, .steps = steps};
-  return bsm_began_low(
-      &(bsm_results){CHAINS, .length = LENGTH, .blocks = &block, .block_count = 1});
+  const bsm_results results = {CHAINS, .length = LENGTH, .blocks = &block, .block_count = 1};
+  for (int k = 0; only_witnesses && k < CHAINS * LENGTH; k++)
+    if (!bsm_is_witness(&results, k % LENGTH))
+      steps[k].log_density = NAN;
+  return bsm_began_low(&results);
 }
 
 START_TEST(a_false_start_is_noticed)
 {
-  ck_assert(began_low(40));
-  ck_assert(!began_low(0));
-  ck_assert(!began_low(NAN));
+  ck_assert(began_low(40, _i));
+  ck_assert(!began_low(0, _i));
+  ck_assert(!began_low(NAN, _i));
 }
 END_TEST
 
@@ -132,7 +135,7 @@ Suite *test_suite(void)
   TCase *tests = tcase_create("schedule");
   tcase_set_timeout(tests, 200);
   tcase_add_loop_test(tests, a_run_ends_soon_after_its_goal, 0, 4);
-  tcase_add_test(tests, a_false_start_is_noticed);
+  tcase_add_loop_test(tests, a_false_start_is_noticed, 0, 2);
   tcase_add_test(tests, a_slow_run_is_given_its_time);
   tcase_add_test(tests, chains_that_disagree_are_given_up);
   Suite *suite = suite_create("schedule");
