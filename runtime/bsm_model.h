@@ -80,13 +80,15 @@ typedef struct {
   bsm_field bounded;       /* in Data: 1 at those; none unless other data alone say which */
   bsm_int matrices;        /* its joint axes hold covariance or correlation matrices */
   bsm_int has_parents;     /* its distribution reads an unknown */
+  bsm_int summarised;      /* `summarise` reads it */
 } bsm_variable;
 
-/* Doubles in Data that sum up the fitted rows, such as the mean that centres a predictor. `prepare`
- * computes them and `forward` reads them; to predict new rows, copy the fitted ones over them. */
+/* Doubles that sum up the fitted rows, such as the mean that centres a predictor. `forward` reads
+ * them; to predict new rows, copy the fitted ones over them. */
 typedef struct {
   bsm_field values;
-  bsm_field count; /* a size in Data; none for a scalar */
+  bsm_field count;  /* a size in Data; none for a scalar */
+  bsm_int in_state; /* `summarise` computes it for one draw; else `prepare` does, in Data */
 } bsm_fitted;
 
 /* What one `include` brought in: the text is "" if the file had been included already. */
@@ -128,6 +130,8 @@ typedef struct {
 
   bsm_int fitted_count;
   const bsm_fitted *fitted;
+  void (*summarise)(const Data *d, State *s); /* or NULL */
+  bsm_field use_fitted; /* in State: 1 for `forward` to read what was copied from `summarise` */
   bsm_int include_count;
   const bsm_include *includes;
 } bsm_model;

@@ -162,7 +162,8 @@ static Constant describe_variable(const Plain *plain, Variable **inputs, const S
       number("proper", slot->free && is_proper(variable)),
       number("censored", slot->free && is_censored(variable)),
       constant_field("bounded", slot->bounded), number("matrices", has_matrices(variable)),
-      number("has_parents", slot->free && has_parents(plain->frame, variable)));
+      number("has_parents", slot->free && has_parents(plain->frame, variable)),
+      number("summarised", fitted_reads(plain, slot)));
 }
 
 static bool has_statement(const Model *model, StatementKind kind)
@@ -187,6 +188,7 @@ Plain *plain_kernels(const Frame *frame)
   for (; place > 0; place--)
     procedures[place] = procedures[place - 1];
   procedures[0] = plain->prepare;
+  plain->summarise = fitted_summarise_write(plain);
   return plain;
 }
 
@@ -203,7 +205,8 @@ void plain_describe(Plain *plain, Constant plan)
     arrput(variables, describe_variable(plain, input_variables, slot));
   each (summary, plain->fitted)
     arrput(fitted, RECORD(NULL, bsm_fitted, constant_field("values", summary->ref->variable),
-                          constant_field("count", summary->count)));
+                          constant_field("count", summary->count),
+                          number("in_state", summary->value->varies)));
   each (include, model->includes)
     arrput(includes, RECORD(NULL, bsm_include, constant_text("name", include->name),
                             constant_text("text", include->text)));
@@ -227,6 +230,7 @@ void plain_describe(Plain *plain, Constant plan)
       constant_procedure("forward", plain->forward),
       constant_procedure("find_zero_density", plain->find_zero_density), plan,
       number("fitted_count", arrlen(fitted)), constant_list("fitted", "bsm_fitted", fitted),
-      number("include_count", arrlen(includes)),
+      constant_procedure("summarise", plain->summarise),
+      constant_field("use_fitted", plain->use_fitted), number("include_count", arrlen(includes)),
       constant_list("includes", "bsm_include", includes));
 }

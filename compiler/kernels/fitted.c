@@ -1,6 +1,9 @@
-/* Gives each summary of the fitted rows, such as mean(x), a place of its own in Data, so that a
- * prediction for new rows can keep its fitted value. */
-#include "algebra/range.h"
+/* Gives each summary of the fitted rows, such as mean(x), a place of its own, so that a prediction
+ * for new rows can keep its fitted value. So too for a summary over labels, which new ones would
+ * change. One that depends on data alone is in Data. One that reads unknowns or imputed data
+ * differs from draw to draw, and is in State. */
+#include "algebra/reads.h"
+#include "algebra/simplify.h"
 #include "algebra/substitute.h"
 #include "kernels/parts.h"
 
@@ -17,90 +20,179 @@ bool fitted_is_over_rows(const Frame *frame, Expr *end)
   return false;
 }
 
-typedef struct {
-  const Frame *frame;
-  bool reduces_rows;
-  bool in_bounds;
-} Survey;
-
-static bool survey_node(Expr *e, void *context)
+static bool counts_labels(const Expr *end)
 {
-  Survey *survey = context;
-  if (expr_is_binder(e) && e->op != OP_ARRAY && fitted_is_over_rows(survey->frame, e->index->hi))
-    survey->reduces_rows = true;
-  if (e->op == OP_REF && !range_in_bounds(e))
-    survey->in_bounds = false;
+  const Declaration *declaration = end->op == OP_REF ? end->variable->declaration : NULL;
+  return declaration && declaration->kind == INPUT_LABEL_SET;
+}
+
+/* Whether this end of a range counts things of which new data may bring others. */
+static bool may_grow(const Frame *frame, Expr *end)
+{
+  return counts_labels(end) || fitted_is_over_rows(frame, end);
+}
+
+static bool is_reduction(const Frame *frame, const Expr *e)
+{
+  return expr_is_binder(e) && e->op != OP_ARRAY && !e->random && may_grow(frame, e->index->hi);
+}
+
+static bool belongs_to_no_row(const Frame *frame, const Expr *e)
+{
+  each (index, e->free)
+    if (arrlen(expr_index(*index)->free) > 1 || fitted_is_over_rows(frame, (*index)->hi) ||
+        (*index)->lo->varies || (*index)->hi->varies)
+      return false;
   return true;
 }
 
-typedef struct {
-  Plain *plain;
-  bool guarded; /* parts of the expression may be skipped, with their indices out of range */
-  ExprMap *kept;
-} Keeper;
+/* ---- Places ---- */
 
-static bool find_guard(Expr *e, void *context)
-{
-  *(bool *)context |= e->op == OP_SELECT || e->op == OP_AND || e->op == OP_OR;
-  return true;
-}
-
-static Expr *new_fitted(Plain *plain, Expr *e)
+static const Fitted *find_place(const Plain *plain, Expr *e)
 {
   each (old, plain->fitted)
-    if (old->value == e)
-      return old->ref;
+    if (old->value == e || (!e->free && !old->count && simplify(old->value) == simplify(e)))
+      return old;
+  return NULL;
+}
+
+static Expr *place_of(Plain *plain, Expr *e)
+{
+  const Fitted *old = find_place(plain, e);
+  if (old)
+    return old->ref;
   Axis *axes = NULL;
   Expr **indices = NULL;
   each (index, e->free) {
     arrput(axes, ((Axis){(*index)->lo, (*index)->hi, NULL}));
     arrput(indices, expr_index(*index));
   }
-  const char *name = e->label ? format("fitted_%s", e->label) : "fitted";
-  Variable *values = variable_new(name, STORE_DATA, e->whole ? TYPE_INT : TYPE_REAL, axes);
+  const char *name = e->op == OP_REF ? format("fitted_%s", e->variable->name)
+                     : e->label      ? format("fitted_%s", e->label)
+                                     : "fitted";
+  Variable *values = variable_new(name, e->varies ? STORE_STATE : STORE_DATA,
+                                  e->whole ? TYPE_INT : TYPE_REAL, axes);
   Variable *count =
       axes ? variable_new(format("%s_count", name), STORE_DATA, TYPE_SIZE, NULL) : NULL;
   arrput(plain->fitted, ((Fitted){e, expr_ref(values, indices), count}));
+  if (e->varies && !plain->use_fitted) {
+    plain->use_fitted = variable_new("use_fitted", STORE_STATE, TYPE_BOOL, NULL);
+    plain->use_fitted->comment = "1 once the summaries of the fitted rows have been copied here";
+  }
   return arrlast(plain->fitted).ref;
 }
 
-static bool is_scalar(const Expr *e)
+/* The reduction's fitted value where that applies, and else itself. */
+static Expr *stand_in(Plain *plain, Expr *e)
 {
-  if (e->op == OP_HELD || e->op == OP_RECORDED)
-    return is_scalar(e->args[0]);
-  return e->op < OP_ARRAY || e->op > OP_SOLVE_TRANSPOSED;
+  Expr *place = place_of(plain, e), *end = e->index->hi;
+  Expr *applies = fitted_is_over_rows(plain->frame, end) ? expr_number(1)
+                                                         : expr_less(place_of(plain, end), end);
+  if (e->varies) {
+    applies = expr_and(expr_ref(plain->use_fitted, NULL), applies);
+    each (index, e->free)
+      if (counts_labels((*index)->hi))
+        applies =
+            expr_and(applies, expr_less_equal(expr_index(*index), place_of(plain, (*index)->hi)));
+  }
+  return expr_select(applies, place, e);
 }
 
-/* Takes the largest parts that depend on data alone, reduce the rows, and belong to no one row. */
-static bool find_summary(Expr *e, void *context)
+/* ---- Finding the summaries ---- */
+
+typedef struct {
+  Plain *plain;
+  const Statement *statement;
+  bool found;
+  ExprMap *done[2]; /* outside a summary, and inside one */
+} Keeper;
+
+static bool reads_predictions(Expr *e)
+{
+  each (read, expr_variables(e))
+    if ((*read)->declaration && (*read)->declaration->statements &&
+        (*read)->declaration->statements[0]->prediction)
+      return true;
+  return false;
+}
+
+/* A summary of data over rows is always kept. Any other is kept if the fit rests on it, so that a
+ * report may still sum up what is predicted. A vector that spans the rows has its own totals. */
+static bool is_kept(const Keeper *keeper, Expr *e)
+{
+  const Frame *frame = keeper->plain->frame;
+  const Statement *statement = keeper->statement;
+  if (!is_reduction(frame, e) || !belongs_to_no_row(frame, e))
+    return false;
+  if (!e->varies && fitted_is_over_rows(frame, e->index->hi))
+    return true;
+  if (e->index->hi->op == OP_NUMBER ||
+      (statement->event && statement->event[0]->hi == e->index->hi))
+    return false;
+  const bool fits = statement->kind == STATEMENT_SAMPLE && !statement->prediction;
+  return (fits && !reads_predictions(e)) || find_place(keeper->plain, e);
+}
+
+static bool find_kept(Expr *e, void *context)
 {
   Keeper *keeper = context;
-  if (e->op == OP_INDEX)
-    return false;
-  if (e->varies || e->random || !is_scalar(e))
-    return true;
+  keeper->found = keeper->found || is_kept(keeper, e);
+  return !keeper->found;
+}
+
+static bool has_summary(Keeper *keeper, Expr *e)
+{
+  keeper->found = false;
+  expr_walk(e, find_kept, keeper);
+  return keeper->found;
+}
+
+/* Only the reductions are kept, and the counts that they are divided by: any other input beside
+ * them may be given anew. */
+static Expr *keeping(Keeper *keeper, Expr *e, bool inside)
+{
   const Frame *frame = keeper->plain->frame;
-  each (index, e->free)
-    if (arrlen(expr_index(*index)->free) > 1 || fitted_is_over_rows(frame, (*index)->hi) ||
-        (*index)->lo->varies || (*index)->hi->varies)
-      return true;
-  Survey survey = {frame, false, true};
-  expr_walk(e, survey_node, &survey);
-  if (survey.reduces_rows && (survey.in_bounds || !keeper->guarded)) {
-    Expr *ref = new_fitted(keeper->plain, e);
-    hmput(keeper->kept, e, ref);
+  if (e->op == OP_REF && inside && e->variable->type == TYPE_SIZE && may_grow(frame, e))
+    return place_of(keeper->plain, e);
+  if (is_kept(keeper, e))
+    return stand_in(keeper->plain, e);
+  const bool arithmetic = e->op != OP_REF && !expr_is_binder(e);
+  if (!(inside && arithmetic && e->args) && !has_summary(keeper, e))
+    return e;
+  Expr *result = hmget(keeper->done[inside], e);
+  if (result)
+    return result;
+  Expr **args = NULL;
+  each (arg, e->args) {
+    Expr *changed = keeping(keeper, *arg, arithmetic && !e->random && belongs_to_no_row(frame, e));
+    arrput(args, changed);
   }
-  return false;
+  result = expr_remake(e, args);
+  hmput(keeper->done[inside], e, result);
+  return result;
 }
 
 Expr *fitted_keep(Plain *plain, const Statement *statement, Expr *e)
 {
-  Keeper keeper = {.plain = plain};
-  expr_walk(e, find_guard, &keeper.guarded);
-  each (level, statement->scope)
-    keeper.guarded |= !level->index;
-  expr_walk(e, find_summary, &keeper);
-  return expr_replace_all(e, keeper.kept);
+  return keeping(&(Keeper){.plain = plain, .statement = statement}, e, false);
+}
+
+/* ---- Computing them ---- */
+
+static Scope scope_of(const Fitted *fitted)
+{
+  Scope scope = NULL;
+  each (index, fitted->value->free)
+    scope = scope_with_index(scope, *index);
+  return scope;
+}
+
+/* It has left the guards that kept its reads in range. */
+static void compute(Step **steps, const Fitted *fitted)
+{
+  Step *body = NULL;
+  steps_set(&body, fitted->ref, reads_checked(fitted->value));
+  steps_within(steps, scope_of(fitted), LOOP_ANY_ORDER, body);
 }
 
 void fitted_compute(const Plain *plain, Step **steps)
@@ -109,16 +201,63 @@ void fitted_compute(const Plain *plain, Step **steps)
     steps_comment(steps,
                   "Summaries of the rows, which keep these values when new rows are predicted.");
   each (fitted, plain->fitted) {
-    Scope scope = NULL;
+    if (!fitted->value->varies)
+      compute(steps, fitted);
     Expr *count = expr_number(1);
-    each (index, fitted->value->free) {
-      scope = scope_with_index(scope, *index);
+    each (index, fitted->value->free)
       count = expr_mul(count, index_count(*index));
-    }
-    Step *body = NULL;
-    steps_set(&body, fitted->ref, fitted->value);
-    steps_within(steps, scope, LOOP_ANY_ORDER, body);
     if (fitted->count)
       steps_set(steps, expr_ref(fitted->count, NULL), count);
   }
+}
+
+static bool is_computed_in_state(const Slot *slot)
+{
+  return slot->variable->role == ROLE_NAMED && slot->variable->declaration->stored &&
+         (slot->replayed || slot->value == slot->variable);
+}
+
+static bool reads_stored(const Plain *plain)
+{
+  each (fitted, plain->fitted)
+    each (slot, plain->frame->slots)
+      if (is_computed_in_state(slot) && expr_mentions(fitted->value, slot->value))
+        return true;
+  return false;
+}
+
+bool fitted_reads(const Plain *plain, const Slot *slot)
+{
+  each (fitted, plain->fitted)
+    if (expr_mentions(fitted->value, slot->value))
+      return true;
+  return reads_stored(plain);
+}
+
+static void refresh_stored(Step **steps, const Statement *statement, void *context)
+{
+  const Frame *frame = context;
+  if (statement->kind != STATEMENT_DEFINE || statement->prediction)
+    return;
+  const Slot *slot = frame_slot(frame, statement->target->variable);
+  if (is_computed_in_state(slot))
+    steps_set(steps, expr_ref(slot->value, statement->target->args),
+              frame_imputing(frame, statement->value));
+}
+
+Procedure *fitted_summarise_write(const Plain *plain)
+{
+  const Frame *frame = plain->frame;
+  if (!plain->use_fitted)
+    return NULL;
+  Procedure *procedure = frame_procedure(frame, SECTION_PLAIN, "summarise",
+                                         "The summaries of the rows in one draw, which keep these "
+                                         "values when new rows are predicted.");
+  each (group, reads_stored(plain) ? frame->model->schedule : NULL)
+    frame_run_group(&procedure->steps, group, refresh_stored, (void *)frame);
+  each (fitted, plain->fitted)
+    if (fitted->value->varies)
+      compute(&procedure->steps, fitted);
+  procedure->cold = true;
+  return procedure;
 }

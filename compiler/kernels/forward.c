@@ -303,10 +303,22 @@ static bool is_hot(const Model *model)
   return false;
 }
 
+/* A named value may come before the statement that shows its summary to be part of the fit. */
+static void find_summaries(Forward *forward)
+{
+  each (statement, forward->frame->model->statements)
+    each (branch, (*statement)->prediction ? NULL : (*statement)->branches) {
+      forward->statement = *statement;
+      if (branch->draw)
+        current(forward, branch->draw);
+    }
+}
+
 Procedure *forward_write(Plain *plain)
 {
   const Frame *frame = plain->frame;
   Forward forward = {.plain = plain, .frame = frame};
+  find_summaries(&forward);
   forward.wanted = array_new("wanted", STORE_PARAMETER, expr_number(0),
                              expr_number((double)arrlen(frame->slots) - 1));
   Procedure *procedure = frame_procedure(

@@ -21,7 +21,8 @@ struct Plain {
   const Frame *frame;
   Kept *sizes, *bounds;
   Fitted *fitted;
-  Procedure *prepare, *forward, *find_zero_density;
+  Variable *use_fitted; /* in State; NULL unless some of those are too */
+  Procedure *prepare, *forward, *summarise, *find_zero_density;
 };
 
 /* prepare.c */
@@ -41,8 +42,10 @@ Procedure *zero_density_write(const Frame *frame);
 
 /* fitted.c */
 bool fitted_is_over_rows(const Frame *frame, Expr *end); /* of a range: it counts observed rows */
-/* `e`, reading its summaries of the fitted rows from Data. */
+/* `e`, reading its summaries of the fitted rows from their own places. */
 Expr *fitted_keep(Plain *plain, const Statement *statement, Expr *e);
-void fitted_compute(const Plain *plain, Step **steps);
+void fitted_compute(const Plain *plain, Step **steps); /* those in Data */
+Procedure *fitted_summarise_write(const Plain *plain); /* those in State; NULL if there are none */
+bool fitted_reads(const Plain *plain, const Slot *slot); /* whether those need its values */
 
 #endif

@@ -118,17 +118,34 @@ static bsm_shape *prepare(bsm_instance *instance)
   return shapes;
 }
 
-static void keep_fitted(bsm_instance *instance, const bsm_instance *fitted)
+/* `to` and `from` are the two instances' Data, or a State of each. */
+static void copy_summaries(const bsm_instance *instance, void *to, const bsm_instance *fitted,
+                           const void *from, bool in_state)
 {
   for (bsm_int i = 0; i < instance->model->fitted_count; i++) {
     const bsm_fitted *summary = &instance->model->fitted[i];
+    if ((summary->in_state != 0) != in_state)
+      continue;
     const bool array = summary->count != 0;
     const bsm_int old = array ? *(bsm_int *)field_of(fitted->data, summary->count) : 1;
     const bsm_int now = array ? *(bsm_int *)field_of(instance->data, summary->count) : 1;
-    memcpy(bsm_field_values(instance->data, summary->values, array),
-           bsm_field_values(fitted->data, summary->values, array),
+    memcpy(bsm_field_values(to, summary->values, array),
+           bsm_field_values(from, summary->values, array),
            (size_t)(old < now ? old : now) * sizeof(double));
   }
+}
+
+static void keep_fitted(bsm_instance *instance, const bsm_instance *fitted)
+{
+  copy_summaries(instance, instance->data, fitted, fitted->data, false);
+}
+
+void bsm_state_keep_fitted(const bsm_instance *instance, State *state, const bsm_instance *fitted,
+                           State *draw)
+{
+  instance->model->summarise(fitted->data, draw);
+  copy_summaries(instance, state, fitted, draw, true);
+  *bsm_field_values(state, instance->model->use_fitted, 0) = 1;
 }
 
 static void precompute(bsm_instance *instance)

@@ -135,6 +135,9 @@ State *bsm_state_new(const bsm_instance *instance, bsm_error *error);
 void bsm_state_fill_observed(const bsm_instance *instance, State *state, bsm_int variable);
 /* Copies the values of the unknowns, the predictions, and the observed variables with gaps. */
 void bsm_state_copy(const bsm_instance *instance, State *to, const State *from);
+/* Gives a State for new rows the summaries of the fitted ones in a draw. It needs `summarise`. */
+void bsm_state_keep_fitted(const bsm_instance *instance, State *state, const bsm_instance *fitted,
+                           State *draw);
 
 /* The doubles at a field of Data or State, or NULL if the field is nowhere. */
 static inline double *bsm_field_values(const void *base, bsm_field field, bsm_int rank)

@@ -22,8 +22,9 @@ typedef struct {
   bsm_instance *instance;        /* as fitted */
   const bsm_crew *fitted, *rows; /* each has a chain for each saved one */
   bool new_data;
-  bsm_int *series;             /* of each variable in the saved run, or -1 if it has no draws */
-  bsm_int **sources;           /* for each variable, the fitted element of each one here, or -1 */
+  bool summarises;   /* the new rows need summaries of the fitted ones that differ by draw */
+  bsm_int *series;   /* of each variable in the saved run, or -1 if it has no draws */
+  bsm_int **sources; /* for each variable, the fitted element of each one here, or -1 */
   const bsm_density *restorer; /* draws back the unknowns that were not kept; or NULL */
   double **points;
   bsm_sampler *sampler; /* makes the draws afresh, if they cannot be drawn back; or NULL */
@@ -178,10 +179,14 @@ static void match_unknowns(Prediction *p)
   p->sources = BSM_NEW(context, bsm_int *, p->model->variable_count);
   for (bsm_int v = 0; v < p->model->variable_count; v++)
     p->series[v] = bsm_is_sampled(p->fitted, v) ? find_draws(p, v) : -1;
-  for (bsm_int v = 0; v < p->model->variable_count; v++)
-    if (p->model->variables[v].role == BSM_UNKNOWN && match_elements(p, v) &&
-        bsm_is_sampled(p->fitted, v) && p->series[v] < 0 && !p->restorer && !p->sampler)
+  p->summarises = p->model->summarise && p->new_data && has_new_rows(p, NULL);
+  for (bsm_int v = 0; v < p->model->variable_count; v++) {
+    const bsm_variable *variable = &p->model->variables[v];
+    const bool carried = variable->role == BSM_UNKNOWN && match_elements(p, v);
+    if ((carried || (p->summarises && variable->summarised)) && bsm_is_sampled(p->fitted, v) &&
+        p->series[v] < 0 && !p->restorer && !p->sampler)
       prepare_restoring(p, v);
+  }
 }
 
 /* ---- One draw ---- */
@@ -226,6 +231,8 @@ static void carry_over(const Prediction *p, const bsm_chain *from, const bsm_cha
       if (p->sources[v][e] >= 0)
         values[e] = fitted[p->sources[v][e]];
   }
+  if (p->summarises)
+    bsm_state_keep_fitted(p->rows->instance, to->state, p->instance, from->state);
 }
 
 static void free_outcome(const Prediction *p, State *state, bsm_int v)
