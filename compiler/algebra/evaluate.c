@@ -398,6 +398,7 @@ Memo *memo_of(Environment *environment, Expr *e)
   case OP_SOLVE:
   case OP_SOLVE_TRANSPOSED: matrix_fill_solution(environment, e, memo); break;
   case OP_HELD:
+  case OP_GIVEN:
   case OP_RECORDED: fill_marked(environment, e, memo); break;
   default: memo->value = scalar_or_total(environment, e, memo);
   }

@@ -279,6 +279,7 @@ Expr *expr_make(Op op, Expr **args)
   case OP_SELECT: return expr_select(args[0], args[1], args[2]);
   case OP_ELEMENT: return element(args);
   case OP_HELD:
+  case OP_GIVEN:
   case OP_RECORDED: return is_number(args[0]) || args[0]->op == op ? args[0] : node(op, args);
   default: return node(op, args);
   }
@@ -347,6 +348,7 @@ bool expr_is_condition(const Expr *e)
   case OP_REF: return e->variable->type == TYPE_BOOL;
   case OP_CALL: return e->function == FN_IS_NAN;
   case OP_HELD:
+  case OP_GIVEN:
   case OP_RECORDED: return expr_is_condition(e->args[0]);
   default: return e->op >= OP_LESS && e->op <= OP_OR;
   }

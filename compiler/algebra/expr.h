@@ -63,6 +63,7 @@ typedef enum {
   /* Marks; each has the value of its argument. */
   OP_HELD,     /* no gradient flows through it */
   OP_RECORDED, /* reads data as they were loaded, never as imputed or simulated */
+  OP_GIVEN,    /* reads an element of data that may be imputed, but is never simulated */
 
   /* Only as arguments of runtime calls. */
   OP_ADDRESS, /* of the element args[0] */

@@ -155,6 +155,7 @@ static bool is_whole(const Expr *e)
   case OP_MINIMUM:
   case OP_MAXIMUM:
   case OP_HELD:
+  case OP_GIVEN:
   case OP_RECORDED: return all_whole(e, 0);
   case OP_POW: return all_whole(e, 0) && e->args[1]->op == OP_NUMBER && e->args[1]->number >= 0;
   case OP_SELECT: return all_whole(e, 1);

@@ -59,7 +59,7 @@ static const char *operand(Written **written, Expr *e, Binding needed)
 
 static Expr *unmarked(Expr *e)
 {
-  while (e->op == OP_HELD || e->op == OP_RECORDED || e->op == OP_ADDRESS)
+  while (e->op == OP_HELD || e->op == OP_RECORDED || e->op == OP_GIVEN || e->op == OP_ADDRESS)
     e = e->args[0];
   return e;
 }

@@ -256,7 +256,8 @@ static Range compute(Expr *e)
                 point((End){e->op == OP_MINIMUM ? INFINITY : -INFINITY, false}));
   case OP_LOG_SUM_EXP: return of_log_sum(e);
   case OP_MAHALANOBIS: return (Range){0, INFINITY, false, true, true};
-  case OP_HELD: return range_of(e->args[0]);
+  case OP_HELD:
+  case OP_GIVEN: return range_of(e->args[0]);
   default: return ANYTHING;
   }
 }

@@ -225,6 +225,17 @@ void checks_split(Expr *condition, Expr ***parts)
   }
 }
 
+Scope checks_every_element(const Variable *variable, Expr ***at)
+{
+  Scope elements = NULL;
+  each (axis, variable->axes) {
+    Index *index = index_apart(index_new("i", axis->lo, axis->hi), *at, (int)arrlen(*at));
+    elements = scope_with_index(elements, index);
+    arrput(*at, expr_index(index));
+  }
+  return elements;
+}
+
 const char *checks_element(const Variable *variable)
 {
   Text text = {0};

@@ -30,6 +30,8 @@ Expr **checks_place(const Checks *checks, Span span);
 /* The parts of a chain of `and`s, appended to an stb_ds array. */
 void checks_split(Expr *condition, Expr ***parts);
 bool checks_same_level(const Level *a, const Level *b);
+/* Loops over all of a variable. Their indices are appended to `at`. */
+Scope checks_every_element(const Variable *variable, Expr ***at);
 /* As in "a[{}, {}]". */
 const char *checks_element(const Variable *variable);
 

@@ -182,6 +182,11 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
                              "the line that defines each element, or 0");
   if (slot.imputed)
     variable->may_have_gaps = slot.value->may_have_gaps = slot.defined;
+  if (slot.imputed && declaration->given) {
+    slot.given = companion(variable, "given", STORE_DATA, slot.value->type,
+                           "what priors read while the outcomes are left out");
+    slot.given->may_have_gaps = slot.value->may_have_gaps;
+  }
   if (has_fixed_censoring(variable))
     slot.bounded = companion(variable, "bounded", STORE_DATA, TYPE_BOOL, "1 where it is censored");
   return slot;
@@ -284,11 +289,25 @@ Procedure *frame_procedure(const Frame *frame, Section section, const char *name
   return procedure;
 }
 
+static Expr *given_if_left_out(Expr *e, void *context)
+{
+  const Frame *frame = context;
+  const Slot *slot = e->op == OP_GIVEN ? frame_slot(frame, e->args[0]->variable) : NULL;
+  if (!slot || !slot->given)
+    return e;
+  return expr_select(expr_ref(frame->prior_only, NULL), expr_ref(slot->given, e->args[0]->args),
+                     e->args[0]);
+}
+
 Expr *frame_imputing(const Frame *frame, Expr *e)
 {
-  each (slot, frame->slots)
-    if ((slot->imputed || slot->replayed) && expr_mentions(e, slot->variable))
-      e = expr_redirect(e, slot->variable, slot->value);
+  each (slot, frame->slots) {
+    if (!(slot->imputed || slot->replayed) || !expr_mentions(e, slot->variable))
+      continue;
+    if (slot->given)
+      e = expr_transform(e, given_if_left_out, (void *)frame);
+    e = expr_redirect(e, slot->variable, slot->value);
+  }
   return e;
 }
 
@@ -325,10 +344,37 @@ Expr *frame_log_density(const Frame *frame, const Statement *statement, const Br
   return branch->log_density;
 }
 
+typedef struct {
+  const Expr *target;
+  const Index *row;
+  bool found;
+} Rows;
+
+static bool find_other_row(Expr *e, void *context)
+{
+  Rows *rows = context;
+  if (!expr_has_index(e, rows->row) || e->op == OP_RECORDED)
+    return false;
+  rows->found |= e->op == OP_REF && e->variable == rows->target->variable;
+  return true;
+}
+
+/* As in y[before[i]]: no recurrence, since its density needs no order, but its draws do. */
+static bool draws_from_other_rows(const Statement *statement, const Index *row)
+{
+  Rows rows = {statement->target, row, false};
+  each (branch, statement->branches) {
+    expr_walk(branch->guard, find_other_row, &rows);
+    if (branch->draw)
+      expr_walk(branch->draw, find_other_row, &rows);
+  }
+  return rows.found;
+}
+
 static LoopOrder order_of(const Group *group, const Index *index)
 {
   if (!group->recurrence)
-    return LOOP_ANY_ORDER;
+    return draws_from_other_rows(group->statements[0], index) ? LOOP_ASCENDING : LOOP_ANY_ORDER;
   each (descending, group->descending)
     if (*descending == index)
       return LOOP_DESCENDING;

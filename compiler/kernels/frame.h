@@ -13,6 +13,7 @@ typedef struct {
   Variable *free;    /* in State: 1 where an element is to be sampled, and 0 where it is held */
   Variable *defined; /* in Data: not 0 where a statement defines or observes it; NULL if all */
   Variable *bounded; /* in Data: 1 where it is censored; NULL unless other data alone say where */
+  Variable *given;   /* in Data: a copy that is never left out, for OP_GIVEN; or NULL */
   /* Observed data that a density, a `require` or a named value also reads. A missing element is
    * then an unknown; a missing element of other observed data is a prediction. */
   bool imputed;

@@ -8,7 +8,7 @@
 typedef struct {
   Scope scope;
   Expr *ref;
-  bool recorded;
+  bool recorded, given; /* it is so marked */
 } Reading;
 
 typedef struct {
@@ -30,7 +30,7 @@ static bool starts_with(Scope scope, Scope start)
 static bool covers(const Reading *wide, const Reading *narrow)
 {
   return wide->ref == narrow->ref && wide->recorded == narrow->recorded &&
-         starts_with(narrow->scope, wide->scope);
+         wide->given == narrow->given && starts_with(narrow->scope, wide->scope);
 }
 
 static Expr *exists(Expr *ref)
@@ -68,11 +68,16 @@ static void add_reading(Reading **readings, Reading reading)
   arrput(*readings, reading);
 }
 
+static Reading within(Scope outer, Reading reading)
+{
+  reading.scope = scope_join(outer, reading.scope);
+  return reading;
+}
+
 static void add_within(Reading **readings, Scope outer, const Reading *more)
 {
   each (reading, more)
-    add_reading(readings,
-                (Reading){scope_join(outer, reading->scope), reading->ref, reading->recorded});
+    add_reading(readings, within(outer, *reading));
 }
 
 static Reading *readings_of(Readings **known, Expr *e);
@@ -92,8 +97,7 @@ static void add_branches(Reading **readings, Expr *condition, const Reading *the
         common |= covers(old, reading);
       Scope guard = scope_with_condition(NULL, side ? expr_not(condition) : condition);
       if (!common)
-        add_reading(readings,
-                    (Reading){scope_join(guard, reading->scope), reading->ref, reading->recorded});
+        add_reading(readings, within(guard, *reading));
     }
 }
 
@@ -120,9 +124,11 @@ static Reading *find_readings(Readings **known, Expr *e)
       add_within(&readings, NULL, readings_of(known, *arg));
   }
   if (reads_input(e))
-    add_reading(&readings, (Reading){NULL, e, false});
-  each (reading, readings)
+    add_reading(&readings, (Reading){.ref = e});
+  each (reading, readings) {
     reading->recorded |= e->op == OP_RECORDED;
+    reading->given |= e->op == OP_GIVEN && reading->ref == e->args[0];
+  }
   return readings;
 }
 
@@ -175,6 +181,21 @@ static bool is_complete(const Checks *checks, const Variable *variable)
   return false;
 }
 
+static void check_given(Checks *checks, Scope scope, Expr *ref)
+{
+  Variable *variable = ref->variable;
+  const Reach reach = reach_on_axes(reach_of(checks->frame, scope, ref->args), variable->axes);
+  Scope left_out = scope_with_condition(NULL, expr_ref(checks->frame->prior_only, NULL));
+  checks_add(checks,
+             (Condition){scope_join(left_out, reach.scope),
+                         expr_not(expr_call1(FN_IS_NAN, expr_ref(variable, reach.indices))),
+                         place_of_reading(checks->statement, variable),
+                         format("this prior rests on a value of '%s' that is missing, so it "
+                                "cannot be found apart from the outcomes",
+                                variable->name),
+                         NULL});
+}
+
 /* `filled` marks the elements that are imputed if they are missing, or is NULL. */
 static void check_reading(Checks *checks, Scope scope, Expr *ref, Variable *filled)
 {
@@ -206,6 +227,8 @@ void gaps_check(Checks *checks, Scope scope, Expr *e, bool imputing)
   Readings *known = NULL;
   each (reading, readings_of(&known, e)) {
     const Slot *slot = imputing ? frame_slot(checks->frame, reading->ref->variable) : NULL;
+    if (slot && slot->given && reading->given)
+      check_given(checks, scope_join(scope, reading->scope), reading->ref);
     if (slot && (reading->recorded || !slot->defined || reading->ref == checks->statement->target))
       continue;
     check_reading(checks, scope_join(scope, reading->scope), reading->ref,
@@ -217,13 +240,8 @@ void gaps_check_type(Checks *checks, const Slot *slot)
 {
   Variable *variable = slot->variable;
   const bool whole = slot->value->type != TYPE_REAL, mixed = frame_has_law(variable, !whole);
-  Scope elements = NULL;
   Expr **at = NULL;
-  each (axis, variable->axes) {
-    Index *index = index_apart(index_new("i", axis->lo, axis->hi), at, (int)arrlen(at));
-    elements = scope_with_index(elements, index);
-    arrput(at, expr_index(index));
-  }
+  Scope elements = checks_every_element(variable, &at);
   Expr *x = expr_ref(variable, at), *gap = expr_call1(FN_IS_NAN, x);
   const char *name = checks_element(variable);
   if (mixed)

@@ -48,6 +48,28 @@ static Step *integration(const Normaliser *normaliser)
   return steps;
 }
 
+/* The constant is found once, so all that it rests on must stay as it was loaded. */
+static void refuse_imputed(Checks *checks, Scope scope, const Normaliser *normaliser)
+{
+  const Frame *frame = checks->frame;
+  const Branch *branch = normaliser->branch;
+  Expr *point = expr_ref(variable_new("x", STORE_LOCAL, TYPE_REAL, NULL), NULL);
+  Expr *density = expr_replace(branch->log_density, normaliser->statement->target, point);
+  Expr *parts = expr_make(OP_ADD, EXPRS(density, branch->lower, branch->upper));
+  Expr *imputing = frame_imputing(frame, parts), *moves = gaps_among(parts, true);
+  if (imputing == parts)
+    return;
+  Expr *prior_only = expr_ref(frame->prior_only, NULL);
+  each (read, expr_variables(expr_replace(imputing, prior_only, expr_number(1))))
+    if ((*read)->storage == STORE_STATE)
+      moves = expr_or(prior_only, gaps_among(parts, true));
+  checks_add(checks, (Condition){scope, expr_not(moves), normaliser->statement->span,
+                                 "this density is normalised once, on loading, so it cannot read "
+                                 "outcomes that are missing or left out. Write it with its "
+                                 "constant, as a `distribution`",
+                                 NULL});
+}
+
 void normalise_compute(Checks *checks, const Normaliser *normaliser)
 {
   const Statement *statement = normaliser->statement;
@@ -56,6 +78,7 @@ void normalise_compute(Checks *checks, const Normaliser *normaliser)
   if (!guard->varies)
     scope = scope_with_condition(scope, guard);
   checks_turn_to(checks, statement);
+  refuse_imputed(checks, scope, normaliser);
   Step *steps = integration(normaliser);
   Expr *area = normaliser->value;
   checks_fail_unless(&steps, checks,

@@ -458,12 +458,25 @@ static void mark_censored(Checks *checks, const Slot *slot)
     }
 }
 
+static void copy_given(Checks *checks, const Slot *slot)
+{
+  checks_section(checks, format("%s as it is given.", slot->variable->name));
+  Expr **at = NULL;
+  Scope elements = checks_every_element(slot->variable, &at);
+  Step *body = NULL;
+  steps_set(&body, expr_ref(slot->given, at), expr_ref(slot->variable, at));
+  checks_put(checks, elements, body);
+}
+
 Procedure *prepare_write(Plain *plain)
 {
   const Frame *frame = plain->frame;
   Preparation preparation = {.plain = plain, .checks = {.frame = frame}};
   Checks *checks = &preparation.checks;
   declarations_check(checks, false);
+  each (slot, frame->slots)
+    if (slot->given)
+      copy_given(checks, slot);
   check_statements(&preparation);
   each (slot, frame->slots)
     if (slot->bounded)

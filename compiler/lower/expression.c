@@ -132,6 +132,7 @@ static Value *compute(Lowering *l, Expr *e)
   case OP_CALL: return lower_function(l, e);
   case OP_DRAW: return lower_draw(l, e);
   case OP_HELD:
+  case OP_GIVEN:
   case OP_RECORDED: return lower_expr(l, e->args[0]);
   case OP_ADDRESS: return memory_address(l, e->args[0]);
   case OP_TEXT: return NEW(Value, VALUE_TEXT, IR_POINTER, .symbol = e->symbol);

@@ -19,6 +19,7 @@ typedef struct Declaration {
   bool reported;
   bool observed; /* data, or named from data alone, that stand left of a `~` */
   bool covered;  /* its statements provably define each element of its axes once */
+  bool given;    /* some of its readings are marked OP_GIVEN */
   /* A named value is seen through, so that no expression reads it, unless it is stored: a
    * recurrence, a long table of constants, a large one, or one whose left side cannot be solved.
    * It is in Data if it depends on data alone, and in State otherwise. */

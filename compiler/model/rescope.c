@@ -1,4 +1,4 @@
-/* Moves a statement into a scope with other loops. Uses and shapes keep scopes of their own. */
+/* Changes a statement to suit its place in the schedule. Uses and shapes stay as written. */
 #include "model/schedule.h"
 
 static Index *rescope_index(Index *index, ExprMap **renamed)
@@ -42,20 +42,56 @@ static void rescope_condition(Condition *condition, ptrdiff_t depth, Scope scope
     rename_in(shown, *renamed);
 }
 
-void rescope_statement(Statement *statement, Scope scope, ExprMap *renamed)
+/* The places of its expressions, other than its target and its conditions; some hold NULL. */
+static Expr ***formulas_of(Statement *statement)
 {
-  each (index, statement->event)
-    *index = rescope_index(*index, &renamed);
-  rename_in(&statement->target, renamed);
-  rename_in(&statement->value, renamed);
+  Expr ***formulas = NULL;
+  arrput(formulas, &statement->value);
   each (branch, statement->branches) {
     Expr **parts[] = {&branch->guard,    &branch->log_density, &branch->lower,
                       &branch->upper,    &branch->log_cdf,     &branch->log_ccdf,
                       &branch->location, &branch->scale,       &branch->draw};
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
-      rename_in(parts[k], renamed);
+      arrput(formulas, parts[k]);
+  }
+  return formulas;
+}
+
+void rescope_statement(Statement *statement, Scope scope, ExprMap *renamed)
+{
+  each (index, statement->event)
+    *index = rescope_index(*index, &renamed);
+  rename_in(&statement->target, renamed);
+  each (formula, formulas_of(statement))
+    rename_in(*formula, renamed);
+  each (branch, statement->branches)
     each (condition, branch->conditions)
       rescope_condition(condition, arrlen(statement->scope), scope, &renamed);
-  }
   statement->scope = scope;
+}
+
+static Expr *mark_given(Expr *e, void *data)
+{
+  if (e->op == OP_RECORDED && e->args[0]->op == OP_GIVEN)
+    return expr_remake(e, EXPRS(e->args[0]->args[0]));
+  return e->op == OP_REF && e->variable == data ? expr_make(OP_GIVEN, EXPRS(e)) : e;
+}
+
+void rescope_read_as_given(Statement *statement, Variable *data)
+{
+  Expr ***formulas = formulas_of(statement);
+  each (branch, statement->branches)
+    each (condition, branch->conditions) {
+      Level *levels = NULL;
+      each (level, condition->scope)
+        arrput(levels, *level);
+      condition->scope = levels;
+      for (ptrdiff_t k = arrlen(statement->scope); k < arrlen(levels); k++)
+        arrput(formulas, &levels[k].condition);
+      arrput(formulas, &condition->holds);
+    }
+  each (formula, formulas)
+    if (**formula)
+      **formula = expr_transform(**formula, mark_given, data);
+  data->declaration->given = true;
 }

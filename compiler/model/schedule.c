@@ -187,23 +187,48 @@ static void add_group(Scheduler *s, Group group)
   }
 }
 
+/* Whether a prior reads outcomes in the same way for each of its elements, as in mean(y) or y[1].
+ */
+static bool sums_up_outcomes(const Scheduler *s, const Reading *reading)
+{
+  const Statement *reader = s->definitions[reading->reader]->statement;
+  each (index, scope_indices(reader->scope))
+    if (expr_has_index(reading->element, *index))
+      return false;
+  return reading->observed && !reader->target->variable->declaration->observed;
+}
+
+/* Cuts a cycle through data, and returns the readings that still bind. The first choice is to cut
+ * at such a prior, which then rests on the outcomes that were given even when others are drawn. */
+static Reading *cut_at_data(const Scheduler *s, const Reading *readings)
+{
+  Reading *uncut = NULL, *binding = NULL;
+  each (reading, readings) {
+    if (sums_up_outcomes(s, reading))
+      rescope_read_as_given(s->definitions[reading->reader]->statement, reading->element->variable);
+    else
+      arrput(uncut, *reading);
+    if (!reading->observed)
+      arrput(binding, *reading);
+  }
+  return arrlen(uncut) < arrlen(readings) ? uncut : binding;
+}
+
 static void schedule(Scheduler *s, const int *members, const Reading *readings);
 
 static void schedule_component(Scheduler *s, const int *members, const Reading *readings)
 {
   Group group = {0};
   const Reading *cycle = NULL;
-  Reading *binding = NULL;
+  bool optional = false;
   each (reading, readings)
-    if (!reading->observed)
-      arrput(binding, *reading);
-  const bool optional = arrlen(binding) < arrlen(readings);
+    optional |= reading->observed;
   if (!readings)
     arrput(group.statements, s->definitions[members[0]]->statement);
   if (!readings || recurrence_order(s->definitions, members, readings, optional, &group, &cycle))
     add_group(s, group);
   else if (optional)
-    schedule(s, members, binding);
+    schedule(s, members, cut_at_data(s, readings));
   else
     report_cycle(s, cycle);
 }

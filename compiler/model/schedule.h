@@ -27,5 +27,7 @@ Reading *schedule_within(const int *members, const Reading *readings);
 void rescope_statement(Statement *statement, Scope scope, ExprMap *renamed);
 /* The levels with `renamed` applied, which gains the loops whose bounds change with it. */
 Scope rescope_levels(Scope levels, ExprMap **renamed);
+/* Marks the statement's readings of observed data with OP_GIVEN. */
+void rescope_read_as_given(Statement *statement, Variable *data);
 
 #endif

@@ -138,6 +138,7 @@ static const char *describe(Expr *e, int depth)
   case OP_INVERSE: return joined("inv", describe(e->args[0], depth + 1));
   case OP_ARRAY:
   case OP_HELD:
+  case OP_GIVEN:
   case OP_RECORDED: return describe(e->args[0], depth);
   default: return NULL;
   }

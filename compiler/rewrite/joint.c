@@ -82,7 +82,7 @@ static Expr *total_of_simplex(Expr *e, void *context)
 static Expr *unmarked(Expr *e, void *context)
 {
   (void)context;
-  return e->op == OP_RECORDED ? e->args[0] : e;
+  return e->op == OP_RECORDED || e->op == OP_GIVEN ? e->args[0] : e;
 }
 
 Expr *joint_reading(const Joint *joint, Expr *e)

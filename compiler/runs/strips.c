@@ -318,7 +318,8 @@ static Node *node_of(Strips *strips, Expr *e)
   if (expr_is_binder(e) &&
       (node_of(strips, e->index->lo)->differs || node_of(strips, e->index->hi)->differs))
     node->differs = node->one_by_one = true;
-  node->one_by_one |= e->random || (node->differs && e->op >= OP_PICK && e->op != OP_HELD);
+  node->one_by_one |=
+      e->random || (node->differs && e->op >= OP_PICK && e->op != OP_HELD && e->op != OP_GIVEN);
   if (node->differs && !node->one_by_one) {
     const int64_t length = strips->count < LONGEST_STRIP ? strips->count : LONGEST_STRIP;
     node->room = bsm_allocate(strips->run->context, (double)strip_padded(length));

@@ -121,6 +121,8 @@ static bool by_counting(const bsm_call *call, const bsm_density *density, bsm_ma
   if (!crew->instance->prior_only || crew->instance->holds || bsm_find_undrawable(crew) >= 0)
     return false;
   const bsm_prior prior = bsm_prior_of(crew);
+  if (!bsm_prior_is_ordered(&prior, crew->chains[0]))
+    return false;
   double hits = 0, count = 0, error = INFINITY;
   while (count == 0 || bsm_mass_wants_more(call, error, count * cost_of_counting(density))) {
     hits += 4 * BATCH * bsm_prior_yield(&prior, crew->chains[0], 4 * (bsm_int)BATCH);

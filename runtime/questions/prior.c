@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { ENOUGH_SUCCESSES = 8, MOST_ATTEMPTS = 8000 };
+enum { ENOUGH_SUCCESSES = 8, MOST_ATTEMPTS = 8000, ORDER_TRIALS = 16 };
 
 bsm_int bsm_find_undrawable(const bsm_crew *crew)
 {
@@ -37,6 +37,46 @@ double bsm_prior_yield(const bsm_prior *prior, bsm_chain *chain, bsm_int attempt
   for (bsm_int k = 0; k < attempts; k++)
     successes += bsm_prior_draw(prior, chain);
   return successes / (double)attempts;
+}
+
+static bool samples_outcomes(const bsm_crew *crew)
+{
+  for (bsm_int k = 0; k < crew->sampled_count; k++)
+    if (crew->model->variables[crew->sampled[k]].role == BSM_OBSERVED)
+      return true;
+  return false;
+}
+
+static bool are_alike(const bsm_crew *crew, const bsm_chain *a, const bsm_chain *b)
+{
+  for (bsm_int k = 0; k < crew->sampled_count; k++) {
+    const bsm_int v = crew->sampled[k];
+    const double *x = bsm_chain_values(crew, a, v), *y = bsm_chain_values(crew, b, v);
+    for (bsm_int e = 0; e < crew->instance->shapes[v].count; e++)
+      if (x[e] != y[e] && !(isnan(x[e]) && isnan(y[e])))
+        return false;
+  }
+  return true;
+}
+
+/* Two chains that are in different places make the same draw from the same stream, unless it reads
+ * what was there before. */
+bool bsm_prior_is_ordered(const bsm_prior *prior, const bsm_chain *chain)
+{
+  const bsm_crew *crew = prior->crew;
+  if (!samples_outcomes(crew))
+    return true;
+  bsm_chain *a = bsm_chain_new(crew, 0), *b = bsm_chain_new(crew, 0);
+  a->rng = chain->rng;
+  for (int trial = 0; trial < ORDER_TRIALS; trial++) {
+    bsm_prior_draw(prior, a);
+    b->rng = a->rng;
+    bsm_prior_draw(prior, a);
+    bsm_prior_draw(prior, b);
+    if (!are_alike(crew, a, b))
+      return false;
+  }
+  return true;
 }
 
 bool bsm_prior_is_practical(const bsm_prior *prior, bsm_chain *chain, double *yield)
@@ -75,6 +115,10 @@ bsm_engine *bsm_forward_new(const bsm_survey *survey, const char **reason)
   const bsm_crew *crew = survey->density->crew;
   const bsm_prior prior = bsm_prior_of(crew);
   double yield;
+  if (!bsm_prior_is_ordered(&prior, crew->chains[0])) {
+    *reason = "some outcomes are read before they are drawn";
+    return NULL;
+  }
   if (!bsm_prior_is_practical(&prior, crew->chains[0], &yield)) {
     *reason = "too few of them meet the model's conditions";
     return NULL;

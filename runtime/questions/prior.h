@@ -17,6 +17,9 @@ bsm_prior bsm_prior_of(const bsm_crew *crew);
 bool bsm_prior_draw(const bsm_prior *prior, bsm_chain *chain);
 /* The share of so many attempts that succeed. */
 double bsm_prior_yield(const bsm_prior *prior, bsm_chain *chain, bsm_int attempts);
+/* False if some outcome is read before it is drawn, as when the data say which row comes before
+ * which. Forward draws are then not from the prior. */
+bool bsm_prior_is_ordered(const bsm_prior *prior, const bsm_chain *chain);
 /* Whether attempts succeed often enough to be repeated until one does. */
 bool bsm_prior_is_practical(const bsm_prior *prior, bsm_chain *chain, double *yield);
 

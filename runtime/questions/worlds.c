@@ -112,6 +112,7 @@ bsm_worlds bsm_worlds_open(bsm_call *call, bool conditional)
   }
   double yield;
   if (bsm_find_undrawable(crew) >= 0 || informed || (conditional && instance->holds) ||
+      !bsm_prior_is_ordered(&worlds.prior, crew->chains[0]) ||
       !bsm_prior_is_practical(&worlds.prior, crew->chains[0], &yield))
     worlds.sampler = warm_sampler(call, instance, crew);
   return worlds;
