@@ -30,6 +30,7 @@ runtime_sources += files(
   'search.c', 'sections.c',
   'shoulder.c',
   'sketch.c',
+  'spikes.c',
   'starts.c',
   'sweep.c',
   'transitions.c', 'twins.c',

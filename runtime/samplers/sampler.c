@@ -5,6 +5,7 @@
 #include "samplers/candidates.h"
 #include "samplers/marginal.h"
 #include "samplers/propriety.h"
+#include "samplers/spikes.h"
 
 enum { MOST_CAREFUL = 12 };
 static const double converging_rhat = 1.2;
@@ -27,6 +28,7 @@ struct bsm_sampler {
   bsm_int warmup_evaluations;
   bsm_int *divergences; /* for each chain */
   size_t chain_size;
+  bsm_spikes *spikes;
 };
 
 static void set_up(bsm_context *context, void *argument)
@@ -45,6 +47,7 @@ static void set_up(bsm_context *context, void *argument)
     density = bsm_quadrature_density(density);
   sampler->survey = (bsm_survey){settings, density, .starts = bsm_starts_new(density)};
   sampler->candidates = bsm_candidates_rank(density, settings->method);
+  sampler->spikes = bsm_spikes_new(density);
   sampler->divergences = BSM_NEW(context, bsm_int, settings->chains);
   sampler->notes = sampler->reasons = "";
 }
@@ -318,9 +321,20 @@ static const char *judge_mixing(bsm_sampler *sampler)
 
 static void find_fault(bsm_context *context, void *argument)
 {
-  (void)context;
   bsm_sampler *sampler = argument;
+  const bsm_int spiked = sampler->distrust ? -1 : bsm_spikes_find(sampler->spikes);
+  if (spiked >= 0)
+    sampler->distrust = bsm_format(
+        context,
+        "the posterior seems improper: the likelihood has no ceiling at extreme values of %s, as "
+        "when tied data are fitted exactly\nsay how the data were rounded, with `censored`, or "
+        "give a "
+        "prior that rules those values out, such as a LogNormal",
+        sampler->crew->model->variables[spiked].name);
+  if (sampler->distrust)
+    return;
   bsm_engine *engine = sampler->engine;
+
   sampler->fault = engine->find_fault ? engine->find_fault(engine) : NULL;
   if (!sampler->fault)
     sampler->fault = judge_mixing(sampler);
@@ -344,13 +358,14 @@ void bsm_sampler_start_again(bsm_sampler *sampler)
 bsm_verdict bsm_sampler_review(bsm_sampler *sampler, const bsm_progress *progress,
                                bsm_error *message)
 {
+  sampler->progress = progress;
+  if (!bsm_context_try(sampler->context, find_fault, sampler, message))
+    return BSM_FAILED;
   if (sampler->distrust) {
     bsm_error_add(message, "%s", sampler->distrust);
     return BSM_UNTRUSTED;
   }
-  sampler->progress = progress;
-  if (!bsm_context_try(sampler->context, find_fault, sampler, message))
-    return BSM_FAILED;
+
   if (!sampler->fault)
     return BSM_GO_ON;
   if (!is_last(sampler)) {
