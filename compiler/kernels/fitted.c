@@ -254,7 +254,7 @@ Procedure *fitted_summarise_write(const Plain *plain)
                                          "The summaries of the rows in one draw, which keep these "
                                          "values when new rows are predicted.");
   each (group, reads_stored(plain) ? frame->model->schedule : NULL)
-    frame_run_group(&procedure->steps, group, refresh_stored, (void *)frame);
+    frame_run_group(&procedure->steps, frame, group, refresh_stored, (void *)frame);
   each (fitted, plain->fitted)
     if (fitted->value->varies)
       compute(&procedure->steps, fitted);

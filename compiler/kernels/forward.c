@@ -37,10 +37,22 @@ static Expr *rng_of(const Forward *forward)
   return expr_ref(forward->frame->program->rng, NULL);
 }
 
+/* Under `if not missing(x[i])` an outcome is read without being imputed; but it may be left out. */
+static Expr *drawn_if_left_out(Expr *e, void *context)
+{
+  const Slot *slot = e->op == OP_REF ? frame_slot(context, e->variable) : NULL;
+  if (!slot || !slot->given || slot->imputed || e->variable != slot->variable)
+    return e;
+  Expr *left_out = expr_and(expr_call1(FN_IS_NAN, e),
+                            expr_not(expr_call1(FN_IS_NAN, expr_ref(slot->given, e->args))));
+  return expr_select(left_out, expr_ref(slot->value, e->args), e);
+}
+
 /* An expression of the model, as this procedure reads it. */
 static Expr *current(const Forward *forward, Expr *e)
 {
-  return fitted_keep(forward->plain, forward->statement, frame_imputing(forward->frame, e));
+  e = expr_transform(frame_imputing(forward->frame, e), drawn_if_left_out, (void *)forward->frame);
+  return fitted_keep(forward->plain, forward->statement, e);
 }
 
 bool forward_draws(const Variable *variable)
@@ -284,7 +296,7 @@ static void write_group(Step **steps, Forward *forward, const Group *group)
 {
   Step *body = NULL;
   forward->tests_inside = arrlen(group->statements) > 1;
-  frame_run_group(&body, group, write_element, forward);
+  frame_run_group(&body, forward->frame, group, write_element, forward);
   if (!body)
     return;
   each (statement, group->statements)

@@ -164,6 +164,70 @@ static bool has_fixed_censoring(const Variable *variable)
   return found;
 }
 
+static bool chooses_statements(const Model *model, const Variable *variable)
+{
+  each (statement, model->statements)
+    each (level, (*statement)->scope)
+      if (level->condition && expr_mentions(level->condition, variable))
+        return variable->role == ROLE_INPUT;
+  return false;
+}
+
+bool frame_is_placed_by_outcomes(const Statement *statement)
+{
+  Expr **places = NULL;
+  each (index, statement->kind == STATEMENT_FACTOR ? NULL : scope_indices(statement->scope))
+    arrput(places, expr_sub((*index)->hi, (*index)->lo));
+  each (index, statement->target ? statement->target->args : NULL)
+    arrput(places, *index);
+  each (place, places)
+    each (read, expr_variables(*place))
+      if ((*read)->declaration && (*read)->declaration->observed)
+        return true;
+  return false;
+}
+
+bool frame_is_likelihood(const Frame *frame, const Statement *statement)
+{
+  if (statement->kind != STATEMENT_SAMPLE)
+    return statement->kind == STATEMENT_FACTOR;
+  const Slot *slot = frame_slot(frame, statement->target->variable);
+  return slot->variable->declaration->observed && !slot->imputed;
+}
+
+static Expr *read_given(Expr *e, void *context)
+{
+  const Expr *ref = e->op == OP_RECORDED && e->args[0]->op == OP_REF ? e->args[0] : NULL;
+  const Slot *slot = ref ? frame_slot(context, ref->variable) : NULL;
+  return slot && slot->given ? expr_ref(slot->given, ref->args) : e;
+}
+
+/* A condition around statements must choose the same ones once the outcomes are left out. */
+static Expr *as_given(const Frame *frame, Expr *e)
+{
+  return expr_transform(e, read_given, (void *)frame);
+}
+
+static bool is_chosen_by_outcomes(const Frame *frame, const Statement *statement)
+{
+  each (level, statement->scope)
+    if (level->condition && as_given(frame, level->condition) != level->condition)
+      return true;
+  return false;
+}
+
+static bool needs_prior_only(const Frame *frame)
+{
+  each (slot, frame->slots)
+    if (slot->imputed)
+      return true;
+  each (statement, frame->model->statements)
+    if (frame_is_placed_by_outcomes(*statement) ||
+        (!frame_is_likelihood(frame, *statement) && is_chosen_by_outcomes(frame, *statement)))
+      return true;
+  return false;
+}
+
 static Slot slot_new(const Model *model, Variable *variable, int number)
 {
   const Declaration *declaration = variable->declaration;
@@ -182,10 +246,10 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
                              "the line that defines each element, or 0");
   if (slot.imputed)
     variable->may_have_gaps = slot.value->may_have_gaps = slot.defined;
-  if (slot.imputed && declaration->given) {
+  if ((slot.imputed && declaration->given) || chooses_statements(model, variable)) {
     slot.given = companion(variable, "given", STORE_DATA, slot.value->type,
-                           "what priors read while the outcomes are left out");
-    slot.given->may_have_gaps = slot.value->may_have_gaps;
+                           "as loaded, even while the outcomes are left out");
+    slot.given->may_have_gaps = true;
   }
   if (has_fixed_censoring(variable))
     slot.bounded = companion(variable, "bounded", STORE_DATA, TYPE_BOOL, "1 where it is censored");
@@ -261,11 +325,10 @@ Frame *frame_new(const Model *model)
     }
   }
   frame_find_replayed(frame);
-  each (slot, frame->slots)
-    if (slot->imputed && !frame->prior_only) {
-      frame->prior_only = variable_new("prior_only", STORE_DATA, TYPE_BOOL, NULL);
-      frame->prior_only->comment = "1 if all outcomes will be left out, once they are checked";
-    }
+  if (needs_prior_only(frame)) {
+    frame->prior_only = variable_new("prior_only", STORE_DATA, TYPE_BOOL, NULL);
+    frame->prior_only->comment = "1 if all outcomes will be left out, once they are checked";
+  }
   each (statement, model->statements)
     each (branch, (*statement)->branches)
       if (branch->needs_constant)
@@ -302,6 +365,8 @@ static Expr *given_if_left_out(Expr *e, void *context)
 Expr *frame_imputing(const Frame *frame, Expr *e)
 {
   each (slot, frame->slots) {
+    if (slot->given && frame->prior_only && expr_mentions(e, slot->variable))
+      e = as_given(frame, e);
     if (!(slot->imputed || slot->replayed) || !expr_mentions(e, slot->variable))
       continue;
     if (slot->given)
@@ -382,20 +447,21 @@ static LoopOrder order_of(const Group *group, const Index *index)
 }
 
 /* `body` inside levels `from` to `to` - 1 of the scope. */
-static Step *nested(const Group *group, Scope scope, int from, int to, Step *body)
+static Step *nested(const Frame *frame, const Group *group, Scope scope, int from, int to,
+                    Step *body)
 {
   for (int k = to - 1; k >= from && body; k--) {
     Step *outer = NULL;
     if (scope[k].index)
       steps_loop(&outer, scope[k].index, order_of(group, scope[k].index), body);
     else
-      steps_if(&outer, scope[k].condition, body, NULL);
+      steps_if(&outer, as_given(frame, scope[k].condition), body, NULL);
     body = outer;
   }
   return body;
 }
 
-void frame_run_group(Step **steps, const Group *group,
+void frame_run_group(Step **steps, const Frame *frame, const Group *group,
                      void (*write)(Step **steps, const Statement *statement, void *context),
                      void *context)
 {
@@ -404,7 +470,7 @@ void frame_run_group(Step **steps, const Group *group,
     Scope scope = (*statement)->scope;
     Step *body = NULL;
     write(&body, *statement, context);
-    steps_append(&shared, nested(group, scope, group->shared, (int)arrlen(scope), body));
+    steps_append(&shared, nested(frame, group, scope, group->shared, (int)arrlen(scope), body));
   }
-  steps_append(steps, nested(group, group->statements[0]->scope, 0, group->shared, shared));
+  steps_append(steps, nested(frame, group, group->statements[0]->scope, 0, group->shared, shared));
 }

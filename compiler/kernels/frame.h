@@ -13,7 +13,7 @@ typedef struct {
   Variable *free;    /* in State: 1 where an element is to be sampled, and 0 where it is held */
   Variable *defined; /* in Data: not 0 where a statement defines or observes it; NULL if all */
   Variable *bounded; /* in Data: 1 where it is censored; NULL unless other data alone say where */
-  Variable *given;   /* in Data: a copy that is never left out, for OP_GIVEN; or NULL */
+  Variable *given;   /* in Data: never left out; for OP_GIVEN, and conditions around statements */
   /* Observed data that a density, a `require` or a named value also reads. A missing element is
    * then an unknown; a missing element of other observed data is a prediction. */
   bool imputed;
@@ -33,7 +33,8 @@ typedef struct {
   Slot *slots; /* unknowns, named values and observed data, in the model's order */
   /* In State: 1, or 0 to leave out `factor` statements and censoring, as --prior-only does. */
   Variable *use_factors;
-  Variable *prior_only; /* in Data; NULL if nothing is imputed */
+  /* In Data. NULL if leaving the outcomes out does no more than drop their terms. */
+  Variable *prior_only;
   Normaliser *normalisers;
 } Frame;
 
@@ -51,11 +52,16 @@ Procedure *frame_procedure(const Frame *frame, Section section, const char *name
 void frame_find_replayed(Frame *frame);
 bool frame_reads_replayed(const Frame *frame, Expr *e);
 
-/* `e`, reading imputed data from their copies in State. */
+/* `e`, reading imputed data from their copies in State, and recorded ones as they were given. */
 Expr *frame_imputing(const Frame *frame, Expr *e);
 /* The same, but only where they are missing: for checks and bounds, which are found on loading. */
 Expr *frame_at_gaps(const Frame *frame, Expr *e);
 Expr *frame_only_at_gaps(const Frame *frame, Expr *imputing); /* from the first to the second */
+
+/* Whether it has no part in the density once the outcomes are left out. */
+bool frame_is_likelihood(const Frame *frame, const Statement *statement);
+/* Whether outcomes set the bounds of its plates, or the element that it defines. */
+bool frame_is_placed_by_outcomes(const Statement *statement);
 
 /* The branch's log density, less its numerical constant if it needs one. */
 Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch);
@@ -64,7 +70,7 @@ Expr *frame_log_density(const Frame *frame, const Statement *statement, const Br
 Scope frame_element_scope(const Statement *statement);
 
 /* Runs a group's statements in their order: `write` appends the steps for one element of one. */
-void frame_run_group(Step **steps, const Group *group,
+void frame_run_group(Step **steps, const Frame *frame, const Group *group,
                      void (*write)(Step **steps, const Statement *statement, void *context),
                      void *context);
 

@@ -315,7 +315,7 @@ static void prepare_named_data(Preparation *preparation, const Group *group)
   }
 
   Step *steps = NULL;
-  frame_run_group(&steps, group, store_value, NULL);
+  frame_run_group(&steps, checks->frame, group, store_value, NULL);
   checks_turn_to(checks, group->statements[0]);
   checks_put(checks, NULL, steps);
   each (statement, group->statements)
@@ -438,6 +438,11 @@ static void check_statements(Preparation *preparation)
     checks_turn_to(checks, *statement);
     check_gaps(checks, *statement);
     check_conditions(checks, *statement);
+    if (frame_is_placed_by_outcomes(*statement))
+      checks_add(checks,
+                 (Condition){NULL, expr_not(expr_ref(frame->prior_only, NULL)), (*statement)->span,
+                             "outcomes decide which elements this has, so they cannot be left out",
+                             NULL});
   }
   checks_section(checks, "The types of imputed data.");
   each (slot, frame->slots)

@@ -108,7 +108,7 @@ Procedure *zero_density_write(const Frame *frame)
   Checks checks = {.frame = frame};
   each (group, frame->model->schedule) {
     Step *body = NULL;
-    frame_run_group(&body, group, write_element, &checks);
+    frame_run_group(&body, frame, group, write_element, &checks);
     checks_turn_to(&checks, group->statements[0]);
     checks_put(&checks, NULL, body);
   }

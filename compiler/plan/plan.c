@@ -5,14 +5,6 @@
 #include "rewrite/shares.h"
 #include "rewrite/statistics.h"
 
-static bool has_imputed(const Frame *frame)
-{
-  each (slot, frame->slots)
-    if (slot->imputed)
-      return true;
-  return false;
-}
-
 static Variable *switch_new(const char *name, const char *comment)
 {
   Variable *variable = variable_new(name, STORE_STATE, TYPE_REAL, NULL);
@@ -100,7 +92,7 @@ static Plan *finish(Plan *plan, Joint general, bool imputes)
 Plan *plan_model(const Frame *frame)
 {
   Plan *plan = NEW(Plan, .frame = frame, .closed = true);
-  const bool imputes = has_imputed(frame);
+  const bool imputes = frame->prior_only != NULL;
   /* With nothing to impute, one set of statistics serves every purpose. */
   plan->written = joint_of_model(frame, !imputes);
   plan->complete = joint_with_statistics(&plan->written);
@@ -136,7 +128,7 @@ Split plan_split(const Frame *frame)
   if (!rows.count)
     return (Split){.refusal = rows.refusal};
   Plan *plan = NEW(Plan, .frame = frame, .closed = true);
-  plan->complete = plan->written = joint_of_model(frame, !has_imputed(frame));
+  plan->complete = plan->written = joint_of_model(frame, !frame->prior_only);
   const char *refusal = joint_share(&plan->complete, rows.count);
   if (refusal)
     return (Split){.refusal = refusal};

@@ -374,7 +374,7 @@ static Step *in_order(Mapping *m, bool backward)
     each (filter, m->turn == TURN_SERIES ? m->filters : NULL)
       steps_append(&steps, filter->steps);
     each (group, m->joint->frame->model->schedule)
-      frame_run_group(&steps, group, write_statement, m);
+      frame_run_group(&steps, m->joint->frame, group, write_statement, m);
   }
   keep_order(m, steps);
   return steps;

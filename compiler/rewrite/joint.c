@@ -223,7 +223,7 @@ static Scope add_censored_gaps(Joint *joint, const Statement *statement, Scope s
                                const Branch *branch)
 {
   Expr *x = statement->target;
-  Expr *gap = joint_reading(joint, expr_call1(FN_IS_NAN, expr_make(OP_RECORDED, EXPRS(x))));
+  Expr *gap = simplify(expr_call1(FN_IS_NAN, expr_ref(x->variable, joint_reading(joint, x)->args)));
   Expr *within = expr_and(expr_less_equal(joint_support_end(joint, branch, false), x),
                           expr_less_equal(x, joint_support_end(joint, branch, true)));
   Scope gaps = scope_with_condition(scope, gap);
@@ -360,8 +360,7 @@ Joint joint_of_draws(const Frame *frame, bool predictions)
       add_statement(&joint, statement);
     if (statement->kind != STATEMENT_SAMPLE || statement->prediction != predictions)
       continue;
-    const Slot *slot = frame_slot(frame, statement->target->variable);
-    if (slot->variable->declaration->observed && !slot->imputed)
+    if (frame_is_likelihood(frame, statement))
       continue;
     Scope scope =
         scope_with_condition(joint_scope(&joint, statement->scope), is_drawn(&joint, statement));
@@ -421,7 +420,7 @@ void joint_refresh_statement(Step **steps, const Statement *statement, void *joi
 void joint_refresh(const Joint *joint, Step **steps)
 {
   each (group, joint->stored ? joint->frame->model->schedule : NULL)
-    frame_run_group(steps, group, joint_refresh_statement, (void *)joint);
+    frame_run_group(steps, joint->frame, group, joint_refresh_statement, (void *)joint);
 }
 
 bool joint_provides(const Joint *joint, Expr *e)

@@ -164,7 +164,7 @@ static Step *forward_pass(Pass pass, Variable *written)
   Step *steps = NULL;
   pass.written = written;
   each (group, pass.joint->frame->model->schedule)
-    frame_run_group(&steps, group, write_element, &pass);
+    frame_run_group(&steps, pass.joint->frame, group, write_element, &pass);
   return steps;
 }
 

@@ -106,7 +106,7 @@ static bsm_shape *prepare(bsm_instance *instance)
     model->prepare(instance->data, instance->context);
   bsm_shape *shapes = BSM_NEW(instance->context, bsm_shape, (size_t)model->variable_count);
   instance->shapes = shapes;
-  instance->complete = true;
+  instance->complete = !(instance->prior_only && model->prior_only);
   for (bsm_int v = 0; v < model->variable_count; v++) {
     shapes[v] = find_shape(instance, &model->variables[v]);
     if (!model->variables[v].recorded)
