@@ -258,6 +258,9 @@ bsm_offer *bsm_offer_prior(bsm_survey *survey, const char **reason)
   }
   Values *self = new_values(crew, crew->sampled, crew->sampled_count);
   self->prior = bsm_prior_of(crew);
+  *reason = "the model reads an outcome before it can be drawn";
+  if (!bsm_prior_is_ordered(&self->prior, crew->chains[0]))
+    return NULL;
   self->offer.name = "the prior";
   self->offer.draw = draw_prior;
   self->offer.weigh = weigh_prior;

@@ -26,7 +26,6 @@ struct bsm_sampler {
   const bsm_progress *progress;
   double sweep_cost; /* of an effective draw, if a sweep was given up for being slow; else 0 */
   bsm_int warmup_evaluations;
-  bsm_int *divergences; /* for each chain */
   size_t chain_size;
   bsm_spikes *spikes;
 };
@@ -48,7 +47,6 @@ static void set_up(bsm_context *context, void *argument)
   sampler->survey = (bsm_survey){settings, density, .starts = bsm_starts_new(density)};
   sampler->candidates = bsm_candidates_rank(density, settings->method);
   sampler->spikes = bsm_spikes_new(density);
-  sampler->divergences = BSM_NEW(context, bsm_int, settings->chains);
   sampler->notes = sampler->reasons = "";
 }
 
@@ -85,10 +83,7 @@ void bsm_sampler_destroy(bsm_sampler *sampler)
 
 bsm_draw bsm_sampler_advance(bsm_sampler *sampler, int chain)
 {
-  const bsm_draw draw = sampler->engine->advance(sampler->engine, sampler->crew->chains[chain]);
-  if (draw.divergent)
-    sampler->divergences[chain]++;
-  return draw;
+  return sampler->engine->advance(sampler->engine, sampler->crew->chains[chain]);
 }
 
 void bsm_sampler_step(bsm_sampler *sampler)
@@ -116,7 +111,6 @@ static size_t carry_chain(const bsm_sampler *sampler, int index, bsm_parcel parc
       rng->normals_left > BSM_RNG_BUFFER)
     rng->uniforms_left = rng->normals_left = 0;
   bsm_parcel_carry(&parcel, &chain->evaluations, sizeof chain->evaluations);
-  bsm_parcel_carry(&parcel, &sampler->divergences[index], sizeof *sampler->divergences);
   bsm_parcel_carry_values(&parcel, sampler->crew, chain);
   if (sampler->engine->carry)
     sampler->engine->carry(sampler->engine, chain, &parcel);
@@ -348,11 +342,9 @@ void bsm_sampler_start_again(bsm_sampler *sampler)
   sampler->attempt++;
   sampler->current++;
   /* The next warm-up must not depend on how many draws were taken, or it could not be replayed. */
-  for (bsm_int c = 0; c < crew->count; c++) {
+  for (bsm_int c = 0; c < crew->count; c++)
     bsm_rng_start(&crew->chains[c]->rng, sampler->settings.seed,
                   (uint64_t)(sampler->attempt * crew->count + c));
-    sampler->divergences[c] = 0;
-  }
 }
 
 bsm_verdict bsm_sampler_review(bsm_sampler *sampler, const bsm_progress *progress,
@@ -393,7 +385,5 @@ bsm_sampler_record bsm_sampler_describe(bsm_sampler *sampler)
                                .cost = engine->cost,
                                .independent = engine->independent};
   record.evaluations = bsm_crew_evaluations(sampler->crew) - sampler->warmup_evaluations;
-  for (bsm_int c = 0; c < sampler->crew->count; c++)
-    record.divergences += sampler->divergences[c];
   return record;
 }

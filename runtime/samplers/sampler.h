@@ -99,7 +99,7 @@ typedef struct {
   const char *reasons; /* a few lines for people, on each candidate that was tried */
   bsm_int attempt;     /* how many times a review has said to start again */
   bsm_int thin;        /* steps in each kept draw */
-  bsm_int warmup_evaluations, evaluations, divergences; /* in all chains */
+  bsm_int warmup_evaluations, evaluations; /* in all chains */
   double ess_per_draw; /* a forecast from warm-up, to place the first check; at most 1 */
   double cost;         /* a rough count of arithmetic operations in one kept draw */
   bool independent;    /* the draws are exact and independent */

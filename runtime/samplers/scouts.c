@@ -6,6 +6,16 @@
 enum { SCOUTS = 8 };
 static const double costly_gradient = 1e6;
 
+/* The commonest second mode differs only in signs, and chance alone may never start there. */
+static void reflect(const bsm_density *density, const double *x, double *image)
+{
+  for (const bsm_part *part = density->parts; part < density->parts + density->part_count; part++) {
+    const bool is_signed = bsm_variable_bounds(density->crew, part->fields->variable).lo < 0;
+    for (bsm_int j = part->first; j < part->first + part->count; j++)
+      image[j] = is_signed ? -x[j] : x[j];
+  }
+}
+
 void bsm_scouts_send(const bsm_density *density, const bsm_starts *starts, bsm_climb climb,
                      bsm_point *points)
 {
@@ -23,7 +33,10 @@ void bsm_scouts_send(const bsm_density *density, const bsm_starts *starts, bsm_c
     lowest = fmin(lowest, points[c].log_density);
   }
   for (int k = 0; k < SCOUTS && !parted; k++) {
-    bsm_starts_find(starts, chain, 2, scout.x);
+    if (k == 0)
+      reflect(density, points->x, scout.x);
+    else
+      bsm_starts_find(starts, chain, 2, scout.x);
     bsm_optimise(optimiser, chain, climb, &scout);
     parted = scout.log_density > lowest - (double)density->size / 2 &&
              bsm_has_valley(density, chain, points, &scout, work);
