@@ -19,6 +19,7 @@ enum {
 /* Beyond the first mode, the search may take these operations, or else about as many evaluations
  * as the draws will. */
 static const double search_cost = 1e10, search_evaluations = 500;
+static const double logit_of_end = 2, wrapping_fall = 10;
 
 static bsm_search *new_search(const bsm_density *density)
 {
@@ -147,6 +148,35 @@ static void relabel_peaks(bsm_search *search)
   }
 }
 
+/* An angle's interval joins up, so a peak against one of its ends may be the foot of a hill that
+ * goes on from the other. */
+static void try_other_end(bsm_search *search, const bsm_mode *peak, bsm_int coordinate)
+{
+  const bsm_density *density = search->density;
+  const bsm_bounds bounds =
+      bsm_variable_bounds(density->crew, bsm_density_variable(density, coordinate));
+  if (!isfinite(bounds.hi - bounds.lo) || fabs(peak->peak.x[coordinate]) < logit_of_end)
+    return;
+  double distance, *x = search->climbers[search->climber_count].x;
+  bsm_copy(search->size, peak->peak.x, x);
+  x[coordinate] = -copysign(fmax(fabs(x[coordinate]), logit_of_end + 2), x[coordinate]);
+  bsm_search_nearest(search, x, &distance);
+  if (distance > 1 &&
+      bsm_density_at(density, density->crew->chains[0], x, NULL) >
+          peak->peak.log_density - wrapping_fall &&
+      ++search->climber_count == BSM_WAVE)
+    bsm_search_finish_wave(search);
+}
+
+static void wrap_peaks(bsm_search *search)
+{
+  for (bsm_int k = 0; k < search->peak_count && !search->full; k++) {
+    for (bsm_int j = 0; j < search->size && bsm_search_has_mass(search, &search->peaks[k]); j++)
+      try_other_end(search, &search->peaks[k], j);
+    bsm_search_finish_wave(search);
+  }
+}
+
 /* The heaviest peak may leave a component unused. */
 static void look_past_idle_components(bsm_search *search)
 {
@@ -166,10 +196,12 @@ static void look_past_idle_components(bsm_search *search)
   }
 }
 
-static void explore(bsm_search *search)
+static void explore(bsm_search *search, const bsm_starts *starts)
 {
   const bsm_crew *crew = search->density->crew;
   bsm_int marked_peaks = 0;
+  bool scanned = crew->plan->mixture_count > 0; /* its peaks are relabellings */
+
   search->last_evaluation = (double)bsm_crew_evaluations(crew) +
                             fmax(search_evaluations, search_cost / search->density->cost);
   for (bsm_int wave = 0; !search->full && !bsm_crew_interrupted(crew); wave++) {
@@ -189,8 +221,13 @@ static void explore(bsm_search *search)
     if (search->climber_count == 0)
       break;
     bsm_search_finish_wave(search);
+    scanned = scanned || bsm_search_scan(search, starts);
   }
+  if (bsm_search_is_crowded(search) && crew->plan->mixture_count == 0)
+    bsm_search_scan(search, starts);
+  wrap_peaks(search);
   look_past_idle_components(search);
+
   relabel_peaks(search);
 }
 
@@ -214,7 +251,7 @@ static bsm_modes *list_modes(bsm_search *search)
   bsm_context *context = search->density->crew->context;
   bsm_modes *modes = BSM_NEW(context, bsm_modes, 1);
   *modes = (bsm_modes){search->density, 0, BSM_NEW(context, bsm_mode, search->peak_count),
-                       search->full, search->best_start.log_density};
+                       bsm_search_is_crowded(search), search->best_start.log_density};
   for (const bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++) {
     if (peak != bsm_search_heaviest(search) && !bsm_search_has_mass(search, peak))
       continue;
@@ -223,10 +260,8 @@ static bsm_modes *list_modes(bsm_search *search)
       modes->list[place] = modes->list[place - 1];
     modes->list[place] = *peak;
   }
-  if (modes->count > BSM_MOST_MODES) {
+  if (modes->count > BSM_MOST_MODES)
     modes->count = BSM_MOST_MODES;
-    modes->crowded = true;
-  }
   return modes;
 }
 
@@ -266,7 +301,7 @@ bsm_modes *bsm_modes_find(const bsm_density *density, const bsm_starts *starts)
   if (!single && parabolas)
     gather_starts(search, starts, wanted);
   if (!single && !search->peaks[0].flat)
-    explore(search);
+    explore(search, starts);
   bsm_search_discount_necks(search);
   return list_modes(search);
 }

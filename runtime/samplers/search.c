@@ -115,14 +115,26 @@ bool bsm_search_has_mass(const bsm_search *search, const bsm_mode *peak)
          peak->log_mass >= bsm_search_heaviest(search)->log_mass - negligible_log_mass;
 }
 
+static void drop_lightest(bsm_search *search)
+{
+  bsm_mode *lightest = search->peaks;
+  for (bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++)
+    if (peak->log_mass < lightest->log_mass)
+      lightest = peak;
+  *lightest = search->peaks[--search->peak_count];
+}
+
 static void add_peak(bsm_search *search, const bsm_point *point, const bsm_optimiser *climber)
 {
   const bsm_mode *best = bsm_search_heaviest(search);
   const bool low = is_low(search, point);
   if (search->peak_count >= (low ? BSM_MOST_MODES : BSM_MOST_PEAKS)) {
     search->full |= !low && isfinite(best->log_mass);
-    return;
+    if (!(point->log_density > best->peak.log_density + 1))
+      return;
+    drop_lightest(search);
   }
+
   bsm_mode peak = bsm_mode_new(search->density);
   bsm_point_copy(search->size, point, &peak.peak);
   if (low) {
@@ -170,6 +182,11 @@ bsm_int bsm_search_count_heavy(const bsm_search *search)
   for (bsm_int k = 0; k < search->peak_count; k++)
     count += bsm_search_has_mass(search, &search->peaks[k]);
   return count;
+}
+
+bool bsm_search_is_crowded(const bsm_search *search)
+{
+  return search->full || bsm_search_count_heavy(search) > BSM_MOST_MODES;
 }
 
 /* The density of a hierarchy may rise all the way down the neck of a funnel, where there is no

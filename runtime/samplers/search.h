@@ -1,4 +1,5 @@
-/* The state of a search for modes. Private to modes.c, which chooses where to climb from. */
+/* The state of a search for modes. Private to modes.c and scans.c, which choose where to climb
+ * from. */
 #ifndef BSM_SEARCH_H
 #define BSM_SEARCH_H
 
@@ -41,11 +42,15 @@ typedef struct {
 void bsm_search_climb(bsm_search *search);
 void bsm_search_finish_wave(bsm_search *search);
 
+/* Looks along a coordinate in which the peaks are scattered. False if there is none. */
+bool bsm_search_scan(bsm_search *search, const bsm_starts *starts);
+
 /* The distance is squared, and in that peak's sds. */
 bsm_mode *bsm_search_nearest(bsm_search *search, const double *x, double *distance);
 const bsm_mode *bsm_search_heaviest(const bsm_search *search);
 bool bsm_search_has_mass(const bsm_search *search, const bsm_mode *peak);
 bsm_int bsm_search_count_heavy(const bsm_search *search);
+bool bsm_search_is_crowded(const bsm_search *search);
 /* Takes the mass from peaks that lie in the neck of a funnel. */
 void bsm_search_discount_necks(bsm_search *search);
 
