@@ -204,6 +204,42 @@ BSM_OUTLINE bsm_vec bsm_vec_pow(bsm_vec x, bsm_vec y)
   return bsm_any(unusual) ? bsm_select(unusual, bsm_by_lane2(unusual, pow, x, y), result) : result;
 }
 
+BSM_OUTLINE bsm_vec bsm_vec_tanh(bsm_vec x)
+{
+  const bsm_vec growth = bsm_vec_expm1(2 * bsm_vec_min(bsm_splat(20), bsm_vec_abs(x)));
+  return (bsm_vec)((bsm_bits)(growth / (growth + 2)) | ((bsm_bits)x & INT64_MIN));
+}
+
+/* sin(x + pi phase), for a phase of 0 or 1/2. Pi is in four parts, whose products with the number
+ * of half turns are exact up to the limit; beyond that, the scalar function serves. */
+BSM_INLINE bsm_vec bsm_wave(bsm_vec x, double phase, double (*scalar)(double))
+{
+  const bsm_vec rounded = (x * 0.3183098861837907 + phase) + BSM_ROUNDER;
+  const bsm_vec n = (rounded - BSM_ROUNDER) - phase;
+  const bsm_vec r =
+      x - n * 0x1.921fb58p+1 + n * 0x1.dde974p-26 - n * 0x1.1a6263p-53 - n * 0x1.8a2e03707344ap-80;
+  const bsm_vec q = r * r, w = q * q;
+  const bsm_vec even =
+      (-7.643968760703259e-13 * w - 2.5052107616253936e-08) * w - 0.00019841269841254952;
+  const bsm_vec odd =
+      ((2.7314256159111054e-15 * w + 1.6058977264345972e-10) * w + 2.7557319219157402e-06) * w +
+      0.008333333333333316;
+  const bsm_vec sine = ((even * q + odd) * q - 0.16666666666666666) * q * r + r;
+  const bsm_vec result = (bsm_vec)((bsm_unsigned_bits)sine ^ (bsm_unsigned_bits)rounded << 63);
+  const bsm_mask far = bsm_less(bsm_splat(1e8), bsm_vec_abs(x));
+  return bsm_any(far) ? bsm_select(far, bsm_by_lane1(far, scalar, x), result) : result;
+}
+
+BSM_OUTLINE bsm_vec bsm_vec_sin(bsm_vec x)
+{
+  return bsm_wave(x, 0, sin);
+}
+
+BSM_OUTLINE bsm_vec bsm_vec_cos(bsm_vec x)
+{
+  return bsm_wave(x, 0.5, cos);
+}
+
 /* lgamma and digamma use their asymptotic series from here on, and step up to it from below. */
 #define BSM_ASYMPTOTIC 10
 

@@ -164,6 +164,10 @@ static const char *vector_form(const Lowering *l, const Expr *e)
   case FN_LOG: return arrlen(l->loops) > 0 ? "bsm_vec_log" : "bsm_call_log";
   case FN_LOG1P:
   case FN_EXPM1:
+  case FN_SIN:
+  case FN_COS:
+  case FN_TANH:
+
   case FN_ABS:
   case FN_FLOOR:
   case FN_CEIL:

@@ -55,6 +55,9 @@ static bool apply(int operation, int64_t length, const Strip *arguments, double 
   case FN_EXPM1: FILL(bsm_vec_expm1(A));
   case FN_LOG: FILL(bsm_vec_log(A));
   case FN_LOG1P: FILL(bsm_vec_log1p(A));
+  case FN_SIN: FILL(bsm_vec_sin(A));
+  case FN_COS: FILL(bsm_vec_cos(A));
+  case FN_TANH: FILL(bsm_vec_tanh(A));
   case FN_INV_LOGIT: FILL(bsm_vec_inv_logit(A));
   case FN_SOFTPLUS: FILL(bsm_vec_softplus(A));
   case FN_LOG_ADD: FILL(bsm_vec_log_add(A, B));

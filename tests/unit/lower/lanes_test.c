@@ -58,6 +58,9 @@ static const struct {
     {bsm_vec_lgamma, lgammal, 3, 2e-14}, {bsm_vec_digamma, digamma, 8, 3e-15},
     {bsm_vec_sqrt, sqrtl, 0.5, 0},       {bsm_vec_abs, fabsl, 0, 0},
     {bsm_vec_floor, floorl, 0, 0},       {bsm_vec_ceil, ceill, 0, 0},
+    {bsm_vec_sin, sinl, 2, 0},           {bsm_vec_cos, cosl, 2, 0},
+    {bsm_vec_tanh, tanhl, 2, 0},
+
 };
 
 START_TEST(functions_of_one_argument)
@@ -70,6 +73,17 @@ START_TEST(functions_of_one_argument)
     const bsm_vec got = unary[_i].vector(x);
     for (int lane = 0; lane < BSM_LANES; lane++)
       expect_near(x[lane], got[lane], unary[_i].exact(x[lane]), unary[_i].ulps, unary[_i].least);
+  }
+}
+END_TEST
+
+/* Beside a zero, every digit of pi matters. */
+START_TEST(waves_near_their_zeros)
+{
+  for (int64_t quarters = 1; quarters < 200000000; quarters += 1 + quarters / 64) {
+    const double x = (double)quarters * M_PI_2;
+    expect_near(x, bsm_vec_sin(bsm_splat(x))[1], sinl(x), 2, 0);
+    expect_near(x, bsm_vec_cos(bsm_splat(-x))[1], cosl(x), 2, 0);
   }
 }
 END_TEST
@@ -196,6 +210,7 @@ Suite *test_suite(void)
   tcase_set_timeout(tests, 120);
   tcase_add_loop_test(tests, functions_of_one_argument, 0, sizeof unary / sizeof *unary);
   tcase_add_test(tests, functions_of_two_arguments);
+  tcase_add_test(tests, waves_near_their_zeros);
   tcase_add_test(tests, normal_probabilities);
   tcase_add_test(tests, rising_factorials);
   tcase_add_loop_test(tests, sums_of_logs, 0, 2 * SPECIALS);
