@@ -91,7 +91,7 @@ static Expr *stand_in(Plain *plain, Expr *e)
   if (e->varies) {
     applies = expr_and(expr_ref(plain->use_fitted, NULL), applies);
     each (index, e->free)
-      if (counts_labels((*index)->hi))
+      if ((*index)->hi->op != OP_NUMBER && !(*index)->hi->free)
         applies =
             expr_and(applies, expr_less_equal(expr_index(*index), place_of(plain, (*index)->hi)));
   }
@@ -133,10 +133,41 @@ static bool is_kept(const Keeper *keeper, Expr *e)
   return (fits && !reads_predictions(e)) || find_place(keeper->plain, e);
 }
 
+/* A reduction that depends on a row only through its group, as in sum(x[j] ... if g[j] == g[i]). */
+typedef struct {
+  Expr *general; /* for any group; the reduction itself if it has no such form */
+  Index *group;
+  Expr *member; /* g[i] */
+} Grouped;
+
+static bool find_member(Expr *e, void *context)
+{
+  Grouped *grouped = context;
+  if (grouped->member || !expr_has_index(e, grouped->general->free[0]))
+    return false;
+  const Variable *read = e->op == OP_REF && !e->varies && arrlen(e->free) == 1 ? e->variable : NULL;
+  if (read && e->whole && read->lower && read->upper && expr_is(read->lower, 1) &&
+      read->upper->op == OP_REF)
+    grouped->member = e;
+  return true;
+}
+
+static Grouped by_group(const Frame *frame, Expr *e)
+{
+  Grouped grouped = {.general = e};
+  if (is_reduction(frame, e) && arrlen(e->free) == 1 && !belongs_to_no_row(frame, e))
+    expr_walk(e, find_member, &grouped);
+  if (grouped.member) {
+    grouped.group = index_new("group", expr_number(1), grouped.member->variable->upper);
+    grouped.general = expr_replace(e, grouped.member, expr_index(grouped.group));
+  }
+  return grouped;
+}
+
 static bool find_kept(Expr *e, void *context)
 {
   Keeper *keeper = context;
-  keeper->found = keeper->found || is_kept(keeper, e);
+  keeper->found = keeper->found || is_kept(keeper, by_group(keeper->plain->frame, e).general);
   return !keeper->found;
 }
 
@@ -154,8 +185,11 @@ static Expr *keeping(Keeper *keeper, Expr *e, bool inside)
   const Frame *frame = keeper->plain->frame;
   if (e->op == OP_REF && inside && e->variable->type == TYPE_SIZE && may_grow(frame, e))
     return place_of(keeper->plain, e);
-  if (is_kept(keeper, e))
-    return stand_in(keeper->plain, e);
+  const Grouped grouped = by_group(frame, e);
+  if (is_kept(keeper, grouped.general)) {
+    Expr *kept = stand_in(keeper->plain, grouped.general);
+    return grouped.member ? expr_substitute(kept, grouped.group, grouped.member) : kept;
+  }
   const bool arithmetic = e->op != OP_REF && !expr_is_binder(e);
   if (!(inside && arithmetic && e->args) && !has_summary(keeper, e))
     return e;
