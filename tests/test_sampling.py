@@ -242,7 +242,7 @@ class Sampling(unittest.TestCase):
     def test_only_kept_draws_count_as_divergent(self) -> None:
         result = self.sample_in_two_attempts()
         # Each of the 400 steps takes 16 bytes, of which the last is that flag.
-        flags = self.files("fit")["sampler.npy"][-400 * 16 :][15::16]
+        flags = self.files("fit")["sampler.npy"][::-16][:400]
         self.assertGreater(sum(flags), 0)
         self.assertEqual(result["sampler"]["divergences"], sum(flags))
 
