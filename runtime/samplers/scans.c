@@ -5,17 +5,17 @@
 
 #include "math/dense.h"
 
-enum { FEWEST_PEAKS = 3, MOST_SCANS = 16, MOST_IN_VAIN = 5, MOST_POINTS = 1 << 17 };
+enum { FEWEST_PEAKS = 3, MOST_TRIES = 16, MOST_IN_VAIN = 5, MOST_POINTS = 1 << 17 };
 static const double apart = 6, points_for_sd = 4; /* in the best peak's sds */
-static const double scan_cost = 3e9;
+static const double scan_cost = 3e9, least_valley = 0.1;
 
 typedef struct {
   bsm_int coordinate;
   double sd, span; /* the second in units of the first */
 } Axis;
 
-/* The widest of those that have not been scanned from this peak. */
-static Axis find_axis(const bsm_search *search, const bsm_mode *best, const bool *scanned)
+/* The widest of those that have not been tried from this peak. */
+static Axis find_axis(const bsm_search *search, const bsm_mode *best, const bool *tried)
 {
   Axis widest = {0};
   for (bsm_int j = 0; j < search->size; j++) {
@@ -27,10 +27,31 @@ static Axis find_axis(const bsm_search *search, const bsm_mode *best, const bool
       peaks += distance > apart;
       axis.span = fmax(axis.span, 2 * distance);
     }
-    if (!scanned[j] && peaks >= FEWEST_PEAKS && axis.span > widest.span)
+    if (!tried[j] && peaks >= FEWEST_PEAKS && axis.span > widest.span)
       widest = axis;
   }
   return widest;
+}
+
+/* Peaks far apart on a smooth axis, as in a hierarchy that can explain its mean away, need no scan.
+ */
+static bool is_rough(bsm_search *search, const bsm_mode *best, Axis axis)
+{
+  double low = INFINITY, high = -INFINITY, scores[BSM_STRIP];
+  for (const bsm_mode *peak = search->peaks; peak < search->peaks + search->peak_count; peak++) {
+    low = fmin(low, peak->peak.x[axis.coordinate]);
+    high = fmax(high, peak->peak.x[axis.coordinate]);
+  }
+  for (bsm_int p = 0; p < BSM_STRIP; p++) {
+    bsm_strip_put(search->size, search->strip, p, best->peak.x);
+    search->strip[axis.coordinate * BSM_STRIP + p] =
+        low + (high - low) * (double)p / (BSM_STRIP - 1);
+  }
+  bsm_density_of_strip(search->density, search->density->crew->chains[0], search->strip, scores);
+  bsm_int valleys = 0;
+  for (bsm_int p = 1; p < BSM_STRIP - 1; p++)
+    valleys += scores[p] < fmin(scores[p - 1], scores[p + 1]) - least_valley;
+  return valleys >= FEWEST_PEAKS - 1;
 }
 
 /* The climbers are the highest points so far that are apart from each other. */
@@ -83,22 +104,24 @@ static void scan(bsm_search *search, const bsm_starts *starts, const bsm_mode *b
 
 bool bsm_search_scan(bsm_search *search, const bsm_starts *starts)
 {
-  bool scanned[BSM_LAPLACE_SIZE] = {0};
-  int scans = 0;
-  for (int in_vain = 0; scans < MOST_SCANS && in_vain < MOST_IN_VAIN; scans++) {
+  bool tried[BSM_LAPLACE_SIZE] = {0}, scanned = false;
+  for (int tries = 0, in_vain = 0; tries < MOST_TRIES && in_vain < MOST_IN_VAIN; tries++) {
     const bsm_mode *best = bsm_search_heaviest(search);
     const double before = best->log_mass;
-    const Axis axis = bsm_mode_is_usable(best) ? find_axis(search, best, scanned) : (Axis){0};
+    const Axis axis = bsm_mode_is_usable(best) ? find_axis(search, best, tried) : (Axis){0};
     if (axis.span == 0)
       break;
-    scan(search, starts, best, axis);
-    in_vain = bsm_search_heaviest(search)->log_mass > before + 1 ? 0 : in_vain + 1;
-    if (in_vain == 0) {
-      memset(scanned, 0, sizeof scanned);
+    if (is_rough(search, best, axis)) {
+      scan(search, starts, best, axis);
+      scanned = true;
+    }
+    tried[axis.coordinate] = true;
+    in_vain++;
+    if (bsm_search_heaviest(search)->log_mass > before + 1) {
+      memset(tried, 0, sizeof tried);
+      in_vain = 0;
       search->full &= bsm_search_count_heavy(search) > BSM_WAVE;
     }
-
-    scanned[axis.coordinate] = in_vain > 0;
   }
-  return scans > 0;
+  return scanned;
 }
