@@ -13,8 +13,24 @@ static bool is_unbounded(const Expr *end)
   return !end || expr_is_infinite(end);
 }
 
+/* Whether each row reads one sum over all the rows, as in x[i] - mean(x). The precision is then
+ * dense, and a draw is cubic in the rows where a gradient is linear. */
+static bool ties_all_rows(const Term *term, const Affine *form)
+{
+  each (slope, form->slopes)
+    each (sum, slope->scope)
+      each (plate, term->scope)
+        if (sum->index && plate->index && sum->index->lo == plate->index->lo &&
+            sum->index->hi == plate->index->hi && sum->index->hi->op != OP_NUMBER &&
+            expr_has_index(slope->part, sum->index) && !expr_has_index(slope->part, plate->index) &&
+            arrlen(slope->scope) == 1 && !expr_has_index(slope->coefficient, sum->index) &&
+            !expr_has_index(slope->mask, sum->index))
+          return true;
+  return false;
+}
+
 /* Whether the factors that mention `newcomers` are at most quadratic in the block. */
-static bool is_quadratic(const Joint *joint, Variable **newcomers, Variable **block)
+static bool is_quadratic(const Joint *joint, Variable **newcomers, Variable **block, bool sparsely)
 {
   const Subject subject = {.variables = block};
   each (factor, joint_factors_of(joint, newcomers)) {
@@ -23,8 +39,10 @@ static bool is_quadratic(const Joint *joint, Variable **newcomers, Variable **bl
       return false;
     each (term, terms) {
       Affine forms[2];
-      if (!affine_of(term->part, subject, term->scope).offset &&
-          !quadratic_of(term->part, subject, term->scope, forms))
+      if (affine_of(term->part, subject, term->scope).offset)
+        continue;
+      if (!quadratic_of(term->part, subject, term->scope, forms) ||
+          (sparsely && (ties_all_rows(term, &forms[0]) || ties_all_rows(term, &forms[1]))))
         return false;
     }
   }
@@ -44,13 +62,13 @@ bool gaussian_admits(const Joint *joint, const Variable *variable)
 
 bool gaussian_is_block(const Joint *joint, Variable **variables)
 {
-  return is_quadratic(joint, variables, variables);
+  return is_quadratic(joint, variables, variables, false);
 }
 
 static bool may_join(const Joint *joint, Variable *variable, Variable **block)
 {
   return gaussian_admits(joint, variable) && !variables_have(joint->crowded, variable) &&
-         is_quadratic(joint, variables_just(variable), block);
+         is_quadratic(joint, variables_just(variable), block, true);
 }
 
 Variable **gaussian_block(const Joint *joint, Variable *variable, Variable **candidates)

@@ -313,27 +313,32 @@ static const char *judge_mixing(bsm_sampler *sampler)
   return fault;
 }
 
-static void find_fault(bsm_context *context, void *argument)
+static void check_for_spikes(bsm_sampler *sampler)
 {
-  bsm_sampler *sampler = argument;
-  const bsm_int spiked = sampler->distrust ? -1 : bsm_spikes_find(sampler->spikes);
-  if (spiked >= 0)
+  const bsm_int variable = bsm_spikes_find(sampler->spikes);
+  if (variable >= 0)
     sampler->distrust = bsm_format(
-        context,
+        sampler->context,
         "the posterior seems improper: the likelihood has no ceiling at extreme values of %s, as "
         "when tied data are fitted exactly\nsay how the data were rounded, with `censored`, or "
         "give a "
         "prior that rules those values out, such as a LogNormal",
-        sampler->crew->model->variables[spiked].name);
-  if (sampler->distrust)
-    return;
-  bsm_engine *engine = sampler->engine;
+        sampler->crew->model->variables[variable].name);
+}
 
+static void find_fault(bsm_context *context, void *argument)
+{
+  (void)context;
+  bsm_sampler *sampler = argument;
+  bsm_engine *engine = sampler->engine;
   sampler->fault = engine->find_fault ? engine->find_fault(engine) : NULL;
   if (!sampler->fault)
     sampler->fault = judge_mixing(sampler);
+  /* A wild proposal can find a spike that is only rounding, and the next candidate will not. */
   if (sampler->fault && !is_last(sampler))
     pass_over(sampler, sampler->fault);
+  else
+    check_for_spikes(sampler);
 }
 
 void bsm_sampler_start_again(bsm_sampler *sampler)
@@ -351,7 +356,7 @@ bsm_verdict bsm_sampler_review(bsm_sampler *sampler, const bsm_progress *progres
                                bsm_error *message)
 {
   sampler->progress = progress;
-  if (!bsm_context_try(sampler->context, find_fault, sampler, message))
+  if (!sampler->distrust && !bsm_context_try(sampler->context, find_fault, sampler, message))
     return BSM_FAILED;
   if (sampler->distrust) {
     bsm_error_add(message, "%s", sampler->distrust);

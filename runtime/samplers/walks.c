@@ -6,8 +6,8 @@
 #include "base/kernel.h"
 #include "math/dense.h"
 
-enum { FEWEST_WALKS = 4, MOST_WALKS = 64, MOST_SHRINKS = 200 };
-static const double least_slice_width = 6;
+enum { FEWEST_WALKS = 4, MOST_WALKS = 64, MOST_STEPS_OUT = 32, MOST_SHRINKS = 200 };
+static const double slice_width = 10, stepping_share = 0.125;
 
 struct bsm_trials {
   bsm_int width;      /* how many are worth scoring at once */
@@ -88,23 +88,46 @@ BSM_KERNEL static void spread_along(bsm_int size, const double *axis, const bsm_
     offsets[j] = axis[j] * *distances;
 }
 
-/* Shrinkage, from Neal (2003), "Slice sampling". In place of stepping out, whose course cannot be
- * foreseen, the first interval is wide, and now and then very wide. */
+static void score_along(const bsm_walker *walker, const double *axis, const bsm_octet *distances,
+                        bsm_int count)
+{
+  spread_along(walker->density->size, axis, distances, walker->trials->offsets);
+  score_trials(walker, count);
+}
+
+static double step_out(const bsm_walker *walker, const double *axis, double level, double end,
+                       bsm_int steps)
+{
+  for (; steps > 0; steps--) {
+    score_along(walker, axis, &(bsm_octet){end}, 1);
+    if (!(walker->trials->log_densities[0] > level))
+      break;
+    end += copysign(slice_width, end);
+  }
+  return end;
+}
+
+/* Neal (2003), "Slice sampling". Stepping out cannot be foreseen, so the first interval is wide and
+ * only some moves do it. A far wider one would cross to places where the density is mere rounding.
+ */
 static void slice_along(bsm_walker *walker, const double *axis)
 {
   const struct bsm_trials *trials = walker->trials;
   bsm_rng *rng = &walker->chain->rng;
   const double level = walker->here.log_density - bsm_standard_exponential_draw(rng);
-  const double width = least_slice_width / bsm_rng_uniform(rng);
-  double left = -width * bsm_rng_uniform(rng), right = left + width;
+  double left = -slice_width * bsm_rng_uniform(rng), right = left + slice_width;
+  if (bsm_rng_uniform(rng) < stepping_share) {
+    const bsm_int leftward = bsm_rng_below(rng, MOST_STEPS_OUT);
+    left = step_out(walker, axis, level, left, leftward);
+    right = step_out(walker, axis, level, right, MOST_STEPS_OUT - 1 - leftward);
+  }
   for (bsm_int shrinks = 0; shrinks < MOST_SHRINKS; shrinks += trials->width) {
     bsm_octet distances = {0};
     for (bsm_int k = 0; k < trials->width; k++) {
       distances[k] = left + (right - left) * bsm_rng_uniform(rng);
       *(distances[k] < 0 ? &left : &right) = distances[k];
     }
-    spread_along(walker->density->size, axis, &distances, trials->offsets);
-    score_trials(walker, trials->width);
+    score_along(walker, axis, &distances, trials->width);
     for (bsm_int k = 0; k < trials->width; k++)
       if (trials->log_densities[k] > level) {
         take_trial(walker, k);
