@@ -145,6 +145,9 @@ static void sample_again(Prediction *p, bsm_int missing)
     if (bsm_sampler_warm_up(p->sampler, bsm_context_error(context)) == BSM_FAILED)
       bsm_abandon(context);
   }
+  for (int chain = 0; chain < settings.chains; chain++)
+    for (bsm_int d = 0; d < record->discarded; d++)
+      bsm_sampler_advance(p->sampler, chain);
 }
 
 static void prepare_restoring(Prediction *p, bsm_int missing)

@@ -149,6 +149,8 @@ static void read_record(Reader r, const bsm_json *run, bsm_record *record)
   record->warmup_evaluations = whole(r, sampler, "warmup_evaluations", 0, INT64_MAX);
   record->evaluations = whole(r, sampler, "evaluations", 0, INT64_MAX);
   record->divergences = whole(r, sampler, "divergences", 0, INT64_MAX);
+  if (bsm_json_get(sampler, "discarded"))
+    record->discarded = whole(r, sampler, "discarded", 0, INT32_MAX);
 
   const bsm_json *diagnostics = member(r, run, "diagnostics", BSM_JSON_OBJECT);
   record->ending = choice(r, diagnostics, "ending", bsm_ending_names);

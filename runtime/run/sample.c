@@ -307,6 +307,8 @@ static bool check_draws(bsm_run *run, Pace *pace)
   /* Warm-up ended too soon, and its end is among the draws, where R-hat may not see it. */
   if (run->false_starts < MOST_FALSE_STARTS && bsm_began_low(&run->results)) {
     run->false_starts++;
+    run->record.discarded += run->results.length;
+
     start_draws(run, pace);
     return false;
   }
@@ -316,6 +318,8 @@ static bool check_draws(bsm_run *run, Pace *pace)
   bsm_error message;
   const bsm_verdict verdict = review(run, &check, check.met || check.hopeless, &message);
   if (verdict == BSM_START_AGAIN) {
+    run->record.discarded = 0;
+
     warm_up(run, pace);
     run->unsigned_attempt = true;
     return false;
