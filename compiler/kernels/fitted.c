@@ -103,7 +103,6 @@ static Expr *stand_in(Plain *plain, Expr *e)
 typedef struct {
   Plain *plain;
   const Statement *statement;
-  bool found;
   ExprMap *done[2]; /* outside a summary, and inside one */
 } Keeper;
 
@@ -164,22 +163,61 @@ static Grouped by_group(const Frame *frame, Expr *e)
   return grouped;
 }
 
-static bool find_kept(Expr *e, void *context)
+/* Whether an expression has reductions that are kept, and others that follow the new rows. */
+typedef struct {
+  const Keeper *keeper;
+  bool kept, following;
+} Reductions;
+
+static bool note_reduction(Expr *e, void *context)
 {
-  Keeper *keeper = context;
-  keeper->found = keeper->found || is_kept(keeper, by_group(keeper->plain->frame, e).general);
-  return !keeper->found;
+  Reductions *found = context;
+  const Frame *frame = found->keeper->plain->frame;
+  const bool kept = is_kept(found->keeper, by_group(frame, e).general);
+  found->kept |= kept;
+  found->following |= !kept && is_reduction(frame, e);
+  return !kept;
 }
 
-static bool has_summary(Keeper *keeper, Expr *e)
+static Reductions reductions_in(const Keeper *keeper, Expr *e)
 {
-  keeper->found = false;
-  expr_walk(e, find_kept, keeper);
-  return keeper->found;
+  Reductions found = {.keeper = keeper};
+  expr_walk(e, note_reduction, &found);
+  return found;
+}
+
+/* Whether `count` is the number of terms in `total`, as for a mean, or one fewer, as for an sd. */
+static bool counts_terms(const Expr *count, const Expr *total)
+{
+  if (count->op == OP_ADD)
+    return expr_arity(count) == 2 && expr_is(count->args[1], -1) &&
+           counts_terms(count->args[0], total);
+  if (count->op == OP_SUM)
+    return total->op == OP_SUM && count->index == total->index &&
+           counts_terms(count->args[0], total->args[0]);
+  if (total->op != OP_SELECT || expr_is(count, 1))
+    return expr_is(count, 1);
+  return count == total->args[0] || (count->op == OP_SELECT && count->args[0] == total->args[0] &&
+                                     counts_terms(count->args[1], total->args[1]));
+}
+
+static Expr *keeping(Keeper *keeper, Expr *e, bool inside);
+
+/* A count of the new rows, whose conditions may still read summaries of the fitted ones. */
+static Expr *recounting(Keeper *keeper, Expr *count)
+{
+  if (count->op != OP_ADD && count->op != OP_SUM && count->op != OP_SELECT)
+    return keeping(keeper, count, false);
+  Expr **args = NULL;
+  each (arg, count->args) {
+    Expr *changed = recounting(keeper, *arg);
+    arrput(args, changed);
+  }
+  return expr_remake(count, args);
 }
 
 /* Only the reductions are kept, and the counts that they are divided by: any other input beside
- * them may be given anew. */
+ * them may be given anew. A total that follows the new rows takes its count from them too. */
 static Expr *keeping(Keeper *keeper, Expr *e, bool inside)
 {
   const Frame *frame = keeper->plain->frame;
@@ -190,15 +228,19 @@ static Expr *keeping(Keeper *keeper, Expr *e, bool inside)
     Expr *kept = stand_in(keeper->plain, grouped.general);
     return grouped.member ? expr_substitute(kept, grouped.group, grouped.member) : kept;
   }
-  const bool arithmetic = e->op != OP_REF && !expr_is_binder(e);
-  if (!(inside && arithmetic && e->args) && !has_summary(keeper, e))
-    return e;
   Expr *result = hmget(keeper->done[inside], e);
   if (result)
     return result;
+  const Reductions found = reductions_in(keeper, e);
+  const bool arithmetic = e->op != OP_REF && !expr_is_binder(e);
+  if (!(inside && arithmetic && e->args) && !found.kept)
+    return e;
+  const bool summary = arithmetic && !e->random && !found.following && belongs_to_no_row(frame, e);
+  const bool recounts = e->op == OP_DIV && counts_terms(e->args[1], e->args[0]) &&
+                        reductions_in(keeper, e->args[0]).following;
   Expr **args = NULL;
   each (arg, e->args) {
-    Expr *changed = keeping(keeper, *arg, arithmetic && !e->random && belongs_to_no_row(frame, e));
+    Expr *changed = recounts && args ? recounting(keeper, *arg) : keeping(keeper, *arg, summary);
     arrput(args, changed);
   }
   result = expr_remake(e, args);
