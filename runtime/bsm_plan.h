@@ -18,7 +18,6 @@ typedef struct {
    * 0, give the right posterior; good ones make raw a standard normal. */
   bsm_field precision, pull;
   bsm_int separate; /* each parabola serves one element: x itself, or log x if that is positive */
-
 } bsm_coordinates;
 
 /* The posterior as one density over real coordinates. Some unknowns may be summed or integrated

@@ -441,7 +441,8 @@ static void check_statements(Preparation *preparation)
     if (frame_is_placed_by_outcomes(*statement))
       checks_add(checks,
                  (Condition){NULL, expr_not(expr_ref(frame->prior_only, NULL)), (*statement)->span,
-                             "outcomes decide which elements this has, so they cannot be left out",
+                             "outcomes decide which elements this has, so they cannot be left out. "
+                             "Give the same numbers as a second input, and use that here",
                              NULL});
   }
   checks_section(checks, "The types of imputed data.");

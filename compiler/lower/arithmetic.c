@@ -167,7 +167,6 @@ static const char *vector_form(const Lowering *l, const Expr *e)
   case FN_SIN:
   case FN_COS:
   case FN_TANH:
-
   case FN_ABS:
   case FN_FLOOR:
   case FN_CEIL:

@@ -18,8 +18,7 @@ typedef struct {
 struct bsm_parabolas {
   const bsm_density *density;
   bsm_int array_count, size;
-  Array *arrays; /* a precision and a pull for each variable */
-
+  Array *arrays;   /* a precision and a pull for each variable */
   double **in_use; /* for each chain */
   double **sums;   /* likewise; after the `size` sums comes how many terms they have */
 };

@@ -321,8 +321,7 @@ static void check_for_spikes(bsm_sampler *sampler)
         sampler->context,
         "the posterior seems improper: the likelihood has no ceiling at extreme values of %s, as "
         "when tied data are fitted exactly\nsay how the data were rounded, with `censored`, or "
-        "give a "
-        "prior that rules those values out, such as a LogNormal",
+        "give a prior that rules those values out, such as a LogNormal",
         sampler->crew->model->variables[variable].name);
 }
 
