@@ -275,6 +275,7 @@ static const double covering_share = 0.15;
 typedef struct {
   bsm_offer offer;
   const bsm_density *density;
+  const bsm_mode *mode;
   const bsm_proposal *proposal;
   double **rooms; /* for two strips, for each chain */
 } Fitted;
@@ -312,26 +313,21 @@ static void write_fitted(const bsm_offer *offer, bsm_chain *chain, const double 
   bsm_density_restore(density, chain);
 }
 
-/* With a new component, which reaches from x halfway back to the first. */
+/* With a new component at x, which reaches halfway back to the main mode. */
 static const bsm_offer *cover_fitted(const bsm_offer *offer, const double *x)
 {
   const Fitted *self = (const Fitted *)offer;
   const bsm_int size = offer->size;
+  const double *peak = self->mode->peak.x, *factor = self->mode->factor;
   bsm_proposal *proposal = bsm_proposal_clone(self->proposal);
-  const bsm_component *first = proposal->components;
-  double *strip = self->rooms[0], slopes[BSM_STRIP] = {0};
-  double *mean = bsm_crew_doubles(proposal->crew, size * (size + 1)), *shape = mean + size;
-  bsm_strip_put(size, strip, 0, x);
-  bsm_proposal_bend(proposal, strip, slopes);
-  bsm_strip_get(size, strip, 0, mean);
+  double *shape = bsm_crew_doubles(proposal->crew, size * size);
   for (bsm_int i = 0; i < size; i++)
     for (bsm_int j = 0; j <= i; j++)
-      shape[i * size + j] = (mean[i] - first->mean[i]) * (mean[j] - first->mean[j]) / 4 +
-                            2 * bsm_dot(j + 1, first->factor + i * size, first->factor + j * size);
-  if (proposal->count == BSM_MOST_COMPONENTS || !bsm_cholesky_in_place(size, shape))
+      shape[i * size + j] = (x[i] - peak[i]) * (x[j] - peak[j]) / 4 +
+                            2 * bsm_dot(j + 1, factor + i * size, factor + j * size);
+  if (!bsm_cholesky_in_place(size, shape) ||
+      !bsm_proposal_cover(proposal, x, shape, covering_share))
     return NULL;
-  bsm_proposal_add(proposal, &(bsm_component){covering_share, mean, shape, 0, 0});
-  bsm_proposal_prepare(proposal);
   Fitted *wider = BSM_NEW(proposal->crew->context, Fitted, 1);
   *wider = *self;
   wider->proposal = proposal;
@@ -351,6 +347,7 @@ bsm_offer *bsm_offer_fitted(bsm_survey *survey, const char **reason)
   *self = (Fitted){{"a fitted mixture of Student-t densities", survey->density->size, NULL,
                     draw_fitted, weigh_fitted, read_fitted, write_fitted, cover_fitted},
                    survey->density,
+                   survey->modes->list,
                    engine ? bsm_independence_proposal(engine) : bsm_proposal_new(survey->modes),
                    BSM_NEW(crew->context, double *, crew->count)};
   for (bsm_int c = 0; c < crew->count; c++)

@@ -4,6 +4,7 @@
 #include "samplers/engine.h"
 #include "samplers/fitter.h"
 #include "samplers/parabolas.h"
+#include "samplers/ridges.h"
 #include "samplers/sections.h"
 #include "samplers/shoulder.h"
 #include "samplers/transitions.h"
@@ -14,6 +15,7 @@ enum {
   PARABOLA_POINTS = 32,
   LOCAL_TRIES = 4,
   MOST_SHOULDERS = 3,
+  MOST_RIDGED = 12,
   MOST_UNCUT = 8,
   MOST_BENT = 30,
   SECTION_POINTS = 768
@@ -24,7 +26,7 @@ enum { DRAW_COST = 1000, ELEMENT_COST = 350, PROPOSAL_COST = 500, COORDINATE_COS
 static const double good_efficiency = 0.8, uncut_efficiency = 0.75, least_cut_efficiency = 0.35;
 static const double middling_efficiency = 0.65;
 static const double section_flattening = 0.6; /* the outer sections get more than their mass */
-static const double greatest_weight = 1e15;
+static const double greatest_weight = 1e15, telling_weight = 8;
 /* Local steps begin at stays of this length, and are always tried at those of the second. */
 static const double long_stay = 2, very_long_stay = 16;
 
@@ -51,6 +53,8 @@ typedef struct {
   bsm_proposal *proposal;
   bsm_sample *sample;
   double efficiency;
+  bool ridged; /* ridges have been followed, or there are too many coordinates for that */
+
   double rate;      /* the mean stay */
   bsm_int settling; /* draws to discard at the start */
   Seat *seats;
@@ -188,7 +192,9 @@ static const char *find_fault(bsm_engine *engine)
   bsm_tally tally = {0};
   for (bsm_int c = 0; c < self->density->crew->count; c++)
     bsm_tally_merge(&tally, &self->seats[c].queue->tally);
-  return bsm_tally_is_heavy(&tally) ? "the weights of its proposals have a heavy tail" : NULL;
+  const bool ridge = !self->ridged && tally.largest > 2 * telling_weight;
+  return ridge || bsm_tally_is_heavy(&tally) ? "the weights of its proposals have a heavy tail"
+                                             : NULL;
 }
 
 /* ---- Warm-up ---- */
@@ -292,6 +298,22 @@ static void fit_proposal(Independence *self, bsm_survey *survey, bsm_int effort,
   }
 }
 
+/* Following ridges can cost as much as the draws, so it waits for a sign of them. */
+static void cover_ridges(Independence *self, const bsm_modes *modes, bsm_int effort)
+{
+  const bool rough =
+      self->efficiency < good_efficiency &&
+      (modes->count > 1 || self->proposal->df < 4 || self->sample->tally.largest > telling_weight);
+  self->ridged = self->density->size > MOST_RIDGED;
+  if (self->ridged || !(rough || effort > 1))
+    return;
+  self->ridged = true;
+  if (!bsm_ridges_cover(modes, self->sample, self->proposal))
+    return;
+  bsm_sample_draw(self->sample, self->proposal, self->sample->count);
+  self->efficiency = bsm_tally_efficiency(&self->sample->tally);
+}
+
 /* Proposals for each effective draw. Rounding the stays adds a variance of about 1/6, or less
  * if they are all near one whole number. */
 static double proposals_needed(double efficiency, double rate)
@@ -370,6 +392,7 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
   for (; shoulders < MOST_SHOULDERS && bsm_shoulder_add(survey, self->sample, self->proposal);
        shoulders++)
     fit_proposal(self, survey, effort, false);
+  cover_ridges(self, survey->modes, effort);
   /* One great weight under a middling fit marks a thin tail that is mostly missed. Trajectories
    * follow such a tail, though they would not find another mode or a shoulder. */
   const bool tailed = survey->modes->count == 1 && shoulders == 0 &&

@@ -226,3 +226,13 @@ void bsm_laplace_fit(bsm_laplace *laplace, bsm_mode *mode)
   if (shape == PINCHED || isnan(mode->log_mass))
     mode->log_mass = -INFINITY;
 }
+
+double bsm_mode_regression(bsm_int size, const bsm_mode *mode, bsm_int axis, double *direction)
+{
+  double row[BSM_LAPLACE_SIZE];
+  const double sd = sqrt(bsm_dot(size, mode->factor + axis * size, mode->factor + axis * size));
+  for (bsm_int j = 0; j < size; j++)
+    row[j] = mode->factor[axis * size + j] / sd;
+  bsm_lower_times(size, mode->factor, row, direction);
+  return sd;
+}

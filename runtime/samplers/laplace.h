@@ -39,6 +39,9 @@ double bsm_laplace_climb(bsm_laplace *laplace, bsm_mode *mode);
 double bsm_mode_whiten(bsm_int size, const bsm_mode *mode, const double *x, double *z);
 void bsm_mode_colour(bsm_int size, const bsm_mode *mode, const double *z, double *x);
 
+/* Writes how all coordinates are expected to move for one sd of this one, and returns that sd. */
+double bsm_mode_regression(bsm_int size, const bsm_mode *mode, bsm_int axis, double *direction);
+
 /* factor = factor * lower, both being lower triangular. */
 void bsm_factor_stretch(bsm_int size, double *factor, const double *lower);
 double bsm_factor_log_volume(bsm_int size, const double *factor);

@@ -23,6 +23,7 @@ runtime_sources += files(
   'proposal.c',
   'propriety.c',
   'refine.c',
+  'ridges.c',
   'sampler.c',
   'scales.c',
   'revival.c', 'scans.c',

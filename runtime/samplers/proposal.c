@@ -94,6 +94,25 @@ void bsm_proposal_prepare(bsm_proposal *proposal)
   }
 }
 
+bool bsm_proposal_cover(bsm_proposal *proposal, const double *mean, const double *factor,
+                        double weight)
+{
+  if (proposal->count == BSM_MOST_COMPONENTS)
+    return false;
+  const bsm_int size = proposal->size;
+  const bsm_component *added =
+      bsm_proposal_add(proposal, &(bsm_component){weight, (double *)mean, (double *)factor, 0, 0});
+  for (bsm_int i = 0; proposal->warped && i < size; i++) {
+    double axis[BSM_STRIP] = {mean[i]}, densities[BSM_STRIP] = {1};
+    bsm_warp_bend(&proposal->warps[i], axis, densities);
+    added->mean[i] = axis[0];
+    for (bsm_int j = 0; j <= i; j++)
+      added->factor[i * size + j] /= densities[0];
+  }
+  bsm_proposal_prepare(proposal);
+  return true;
+}
+
 /* The sum of multiples of a strip's first `count` coordinates. */
 BSM_INLINE void combine(bsm_int count, const double *multiples, const double *strip, double *sums)
 {

@@ -6,7 +6,7 @@
 #include "samplers/modes.h"
 #include "samplers/warp.h"
 
-enum { BSM_MOST_COMPONENTS = BSM_MOST_MODES + 8 };
+enum { BSM_MOST_COMPONENTS = BSM_MOST_MODES + 40 };
 
 typedef struct {
   double weight;
@@ -31,6 +31,10 @@ bsm_proposal *bsm_proposal_clone(const bsm_proposal *proposal);
 void bsm_proposal_copy(const bsm_proposal *from, bsm_proposal *to);
 /* Adds a copy of one of its components. */
 bsm_component *bsm_proposal_add(bsm_proposal *proposal, const bsm_component *like);
+/* Adds one whose mean and factor are on the unbent axes, and prepares. False if there is no room.
+ */
+bool bsm_proposal_cover(bsm_proposal *proposal, const double *mean, const double *factor,
+                        double weight);
 /* Call it after any change. */
 void bsm_proposal_prepare(bsm_proposal *proposal);
 

@@ -26,17 +26,13 @@ static void weigh_prior_draws(const bsm_survey *survey, const bsm_sample *sample
 {
   const bsm_density *density = survey->density;
   bsm_chain *chain = density->crew->chains[0];
-  double *work = sample->work[0], slopes[BSM_STRIP], densities[BSM_STRIP];
+  double *work = sample->work[0];
   for (bsm_int p = 0; p < BSM_STRIP; p++) {
     bsm_starts_draw(survey->starts, chain, work);
     bsm_strip_put(density->size, strip, p, work);
-    slopes[p] = 1;
   }
   bsm_density_of_strip(density, chain, strip, weights);
-  bsm_proposal_bend(proposal, strip, slopes);
-  bsm_proposal_density(proposal, strip, work, densities);
-  for (bsm_int p = 0; p < BSM_STRIP; p++)
-    weights[p] = exp(weights[p] - sample->log_mass - proposal->log_unit) * slopes[p] / densities[p];
+  bsm_sample_weigh(sample, proposal, strip, weights);
 }
 
 static Neglect find_neglect(const bsm_survey *survey, const bsm_sample *sample,

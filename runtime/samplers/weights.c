@@ -1,6 +1,8 @@
 /* Draws importance samples on the whole crew, and keeps tallies of their weights. */
 #include "samplers/weights.h"
 
+#include "math/dense.h"
+
 #include <math.h>
 
 enum { TAIL_COUNT = 20, LOWEST_TAIL_OCTAVE = 2 };
@@ -111,6 +113,17 @@ void bsm_sample_draw(bsm_sample *sample, const bsm_proposal *proposal, bsm_int c
   bsm_crew_run(sample->density->crew, sample->density->cost * (double)count / 2, draw_share,
                &(Round){sample, proposal});
   weigh(sample);
+}
+
+void bsm_sample_weigh(const bsm_sample *sample, const bsm_proposal *proposal, double *strip,
+                      double *weights)
+{
+  double slopes[BSM_STRIP], densities[BSM_STRIP];
+  bsm_fill(BSM_STRIP, 1, slopes);
+  bsm_proposal_bend(proposal, strip, slopes);
+  bsm_proposal_density(proposal, strip, sample->work[0], densities);
+  for (bsm_int p = 0; p < BSM_STRIP; p++)
+    weights[p] = exp(weights[p] - sample->log_mass - proposal->log_unit) * slopes[p] / densities[p];
 }
 
 void bsm_sample_pick(const bsm_sample *sample, bsm_rng *rng, double *x)

@@ -36,6 +36,10 @@ typedef struct {
 bsm_sample *bsm_sample_new(const bsm_density *density, bsm_int capacity);
 /* Replaces it by `count` new points, which the whole crew draws and scores. */
 void bsm_sample_draw(bsm_sample *sample, const bsm_proposal *proposal, bsm_int count);
+/* Turns a strip's log densities into its weights, by the sample's estimate of the mass. It leaves
+ * the strip on the proposal's axes. */
+void bsm_sample_weigh(const bsm_sample *sample, const bsm_proposal *proposal, double *strip,
+                      double *weights);
 /* A point, with chance in proportion to its weight. */
 void bsm_sample_pick(const bsm_sample *sample, bsm_rng *rng, double *x);
 

@@ -1,0 +1,95 @@
+/* Cuts sections outward from each mode along each axis, for as long as they have mass. */
+#include "samplers/ridges.h"
+
+#include "math/dense.h"
+#include "samplers/sections.h"
+
+enum { MOST_FOLLOWED = 4, MOST_CUTS = 40, MOST_FAILURES = 4 };
+static const double negligible_share = 1e-4, neglected_weight = 3, least_weight = 0.003;
+/* What a climb gains on a straight guess: where the ridge bends, and where it does not. */
+static const double bent_gain = 3, straight_gain = 0.7, growth = 1.5;
+static const double ridge_cost = 2e9;
+
+typedef struct {
+  const bsm_density *density;
+  const bsm_sample *sample;
+  bsm_proposal *proposal;
+  bsm_cutter *cutter;
+  bsm_mode last, next;
+  double *strip, *direction;
+  double last_evaluation;
+} Walk;
+
+static void cover_if_neglected(const Walk *walk, const bsm_mode *section, double share)
+{
+  double weights[BSM_STRIP];
+  for (bsm_int p = 0; p < BSM_STRIP; p++)
+    bsm_strip_put(walk->density->size, walk->strip, p, section->peak.x);
+  bsm_fill(BSM_STRIP, section->peak.log_density, weights);
+  bsm_sample_weigh(walk->sample, walk->proposal, walk->strip, weights);
+  if (weights[0] > neglected_weight)
+    bsm_proposal_cover(walk->proposal, section->peak.x, section->factor,
+                       fmin(fmax(share, least_weight), 0.2));
+}
+
+/* Cuts the next section, from a straight guess at its peak. Returns what the climb gained, or NaN.
+ */
+static double step_on(Walk *walk, bsm_int axis, double centre, double spacing)
+{
+  const bsm_int size = walk->density->size;
+  const double sd = bsm_mode_regression(size, &walk->last, axis, walk->direction);
+  bsm_copy(size, walk->last.peak.x, walk->next.peak.x);
+  bsm_axpy(size, (centre - walk->last.peak.x[axis]) / sd, walk->direction, walk->next.peak.x);
+  bsm_copy(size * size, walk->last.factor, walk->next.factor);
+  return bsm_cut(walk->cutter, axis, centre, fabs(spacing), &walk->next);
+}
+
+static void follow(Walk *walk, const bsm_mode *mode, bsm_int axis, double side)
+{
+  const bsm_int size = walk->density->size;
+  bsm_point_copy(size, &mode->peak, &walk->last.peak);
+  bsm_copy(size * size, mode->factor, walk->last.factor);
+  double centre = mode->peak.x[axis];
+  double spacing = side * bsm_mode_regression(size, mode, axis, walk->direction);
+  for (int cuts = 0, failures = 0; cuts < MOST_CUTS && failures < MOST_FAILURES; cuts++) {
+    if ((double)bsm_crew_evaluations(walk->density->crew) > walk->last_evaluation)
+      return;
+    const double gain = step_on(walk, axis, centre + spacing, spacing);
+    if (isnan(gain)) {
+      failures++;
+      spacing /= 2;
+      continue;
+    }
+    const double share = exp(walk->next.log_mass - walk->sample->log_mass);
+    if (share < negligible_share)
+      return;
+    cover_if_neglected(walk, &walk->next, share);
+    const bsm_mode left = walk->last;
+    walk->last = walk->next;
+    walk->next = left;
+    centre += spacing;
+    spacing *= gain > bent_gain ? 1 / growth : gain < straight_gain ? growth : 1;
+  }
+}
+
+bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_proposal *proposal)
+{
+  const bsm_density *density = modes->density;
+  const bsm_crew *crew = density->crew;
+  const bsm_int count = proposal->count;
+  Walk walk = {density,
+               sample,
+               proposal,
+               bsm_cutter_new(density),
+               bsm_mode_new(density),
+               bsm_mode_new(density),
+               bsm_crew_doubles(crew, BSM_STRIP * density->size),
+               bsm_crew_doubles(crew, density->size),
+               (double)bsm_crew_evaluations(crew) + ridge_cost / density->cost};
+  for (bsm_int k = 0; k < modes->count && k < MOST_FOLLOWED; k++)
+    for (bsm_int axis = 0; axis < density->size; axis++) {
+      follow(&walk, &modes->list[k], axis, -1);
+      follow(&walk, &modes->list[k], axis, 1);
+    }
+  return proposal->count > count;
+}
