@@ -5,7 +5,7 @@
 #include "samplers/sections.h"
 
 enum { MOST_FOLLOWED = 4, MOST_CUTS = 40, MOST_FAILURES = 4 };
-static const double negligible_share = 1e-4, neglected_weight = 3, least_weight = 0.003;
+static const double negligible_share = 1e-4, neglected_weight = 2, least_weight = 0.003;
 /* What a climb gains on a straight guess: where the ridge bends, and where it does not. */
 static const double bent_gain = 3, straight_gain = 0.7, growth = 1.5;
 static const double ridge_cost = 2e9;
@@ -16,18 +16,26 @@ typedef struct {
   bsm_proposal *proposal;
   bsm_cutter *cutter;
   bsm_mode last, next;
-  double *strip, *direction;
+  double *strip, *direction, *x;
   double last_evaluation;
 } Walk;
 
+/* By the mean weight of draws from the section. */
 static void cover_if_neglected(const Walk *walk, const bsm_mode *section, double share)
 {
-  double weights[BSM_STRIP];
-  for (bsm_int p = 0; p < BSM_STRIP; p++)
-    bsm_strip_put(walk->density->size, walk->strip, p, section->peak.x);
-  bsm_fill(BSM_STRIP, section->peak.log_density, weights);
+  const bsm_int size = walk->density->size;
+  bsm_chain *chain = walk->density->crew->chains[0];
+  double weights[BSM_STRIP], total = 0;
+  for (bsm_int p = 0; p < BSM_STRIP; p++) {
+    bsm_rng_fill_normals(&chain->rng, walk->direction, size);
+    bsm_mode_colour(size, section, walk->direction, walk->x);
+    bsm_strip_put(size, walk->strip, p, walk->x);
+  }
+  bsm_density_of_strip(walk->density, chain, walk->strip, weights);
   bsm_sample_weigh(walk->sample, walk->proposal, walk->strip, weights);
-  if (weights[0] > neglected_weight)
+  for (bsm_int p = 0; p < BSM_STRIP; p++)
+    total += weights[p];
+  if (total > neglected_weight * BSM_STRIP)
     bsm_proposal_cover(walk->proposal, section->peak.x, section->factor,
                        fmin(fmax(share, least_weight), 0.2));
 }
@@ -84,6 +92,7 @@ bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_prop
                bsm_mode_new(density),
                bsm_mode_new(density),
                bsm_crew_doubles(crew, BSM_STRIP * density->size),
+               bsm_crew_doubles(crew, density->size),
                bsm_crew_doubles(crew, density->size),
                (double)bsm_crew_evaluations(crew) + ridge_cost / density->cost};
   for (bsm_int k = 0; k < modes->count && k < MOST_FOLLOWED; k++)
