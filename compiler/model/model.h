@@ -55,6 +55,8 @@ typedef struct {
 
 typedef enum { FORM_SCALAR, FORM_VECTOR, FORM_SIMPLEX, FORM_COVARIANCE, FORM_CORRELATION } Form;
 
+typedef enum { OF_VALUE, OF_LOG, OF_LOGIT } Scaling;
+
 /* One distribution applied to a statement's left side. A choice of distribution gives a branch for
  * each alternative, and censoring one more for the censored rows. */
 typedef struct {
@@ -86,7 +88,7 @@ typedef struct {
   /* For a location-scale family, (x - location) / scale has a fixed distribution; otherwise NULL.
    * For a vector, they are a whole vector and a whole lower triangular matrix. */
   Expr *location, *scale;
-  bool on_log_scale; /* they are the location and scale of log(x) */
+  Scaling scaling; /* of what they are the location and scale */
 } Branch;
 
 typedef enum {

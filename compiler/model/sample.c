@@ -293,9 +293,13 @@ static void add_extras(Reader *r, const Law *law, Branch *branch)
   if (branch->draw && value_rank(law->value) && branch->draw->op != OP_DRAW)
     reader_fail(r, law->call->span,
                 "an array's draw must be one call, such as 'dirichlet_draw(alpha)'");
-  branch->on_log_scale = law_line(law, "log_shift");
+  static const char *const shifts[] = {
+      [OF_VALUE] = "shift", [OF_LOG] = "log_shift", [OF_LOGIT] = "logit_shift"};
+  branch->scaling = law_line(law, shifts[OF_LOG])     ? OF_LOG
+                    : law_line(law, shifts[OF_LOGIT]) ? OF_LOGIT
+                                                      : OF_VALUE;
   if (law_line(law, "stretch"))
-    branch->location = whole_result(r, law, branch->on_log_scale ? "log_shift" : "shift");
+    branch->location = whole_result(r, law, shifts[branch->scaling]);
   if (branch->location)
     branch->scale = whole_result(r, law, "stretch");
 }

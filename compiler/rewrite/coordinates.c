@@ -137,7 +137,7 @@ static void pair_with_intercept(Mapping *m, const Joint *written, Coordinates *c
   const Branch *branch = plate->branches;
   if (arrlen(statements) != 1 || arrlen(plate->scope) != 1 || !plate->scope[0].index ||
       plate->form != FORM_SCALAR || arrlen(branch) != 1 || !branch->scale ||
-      !branch->scale->varies || branch->scale->free || branch->on_log_scale)
+      !branch->scale->varies || branch->scale->free || branch->scaling != OF_VALUE)
     return;
   Expr *location = joint_reading(m->joint, branch->location);
   Expr *intercept = joint_provides(m->joint, location) && !expr_mentions(location, variable)
@@ -183,11 +183,11 @@ static bool is_read_by_priors(const Joint *joint, const Variable *variable)
   return false;
 }
 
-static bool start_standardising(Mapping *m, Mapped *mapped, bool on_log_scale)
+static bool start_standardising(Mapping *m, Mapped *mapped, Scaling scaling)
 {
   if (mapped->standardised)
     return true;
-  Step *fit = standardise_fit(m->joint, mapped->coordinates, on_log_scale);
+  Step *fit = standardise_fit(m->joint, mapped->coordinates, scaling);
   steps_append(&m->result.fit_parabolas, fit);
   return mapped->standardised = fit != NULL;
 }
@@ -196,7 +196,7 @@ static void filter_series(Mapping *m, Mapped *mapped)
 {
   Variable *variable = mapped->coordinates->variable;
   if (!is_series(m->joint, variable) || is_read_by_priors(m->joint, variable) ||
-      !start_standardising(m, mapped, false))
+      !start_standardising(m, mapped, OF_VALUE))
     return;
   const Elements elements = elements_of(m->joint, variable);
   arrput(m->series, variable);
@@ -218,7 +218,7 @@ static Expr *standard_part(const Transform *t, bool scale)
   const Branch *first = t->statement->branches;
   Expr *part = NULL;
   each (branch, t->statement->branches) {
-    if (!branch->scale || branch->on_log_scale != first->on_log_scale ||
+    if (!branch->scale || branch->scaling != first->scaling ||
         (part && t->statement->form != FORM_SCALAR))
       return NULL;
     Expr *own = scale ? branch->scale : branch->location;
@@ -231,20 +231,24 @@ static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper
 {
   const Branch *branch = t->statement->branches;
   const bool vector = t->statement->form == FORM_VECTOR;
-  const bool bounded =
-      !expr_is(lower, branch->on_log_scale ? 0 : -INFINITY) || !expr_is(upper, INFINITY);
+  const bool bounded = !expr_is(lower, branch->scaling == OF_VALUE ? -INFINITY : 0) ||
+                       !expr_is(upper, branch->scaling == OF_LOGIT ? 1 : INFINITY);
   Expr *location = standard_part(t, false), *scale = standard_part(t, true);
   if (!scale || t->x->variable->role != ROLE_UNKNOWN || (vector && t->joint->masked) ||
-      (bounded && (vector || branch->on_log_scale)))
+      (bounded && (vector || branch->scaling != OF_VALUE)))
+    return false;
+  /* In a series of shares, it would make each step wait for the last, and gains little. */
+  if (branch->scaling == OF_LOGIT && expr_mentions(scale, t->x->variable))
     return false;
   const Filter *filter = filter_of(m, t->x->variable);
   /* From a bound at the location, as of a HalfNormal, the scale only shifts the logarithm. */
   const bool funnel = scale->varies && !(bounded && (location == lower || location == upper));
   if (!(funnel || (filter && !bounded)) || !joint_provides(t->joint, location) ||
       !joint_provides(t->joint, scale) ||
-      !start_standardising(m, mapped_of(m, t->x->variable), branch->on_log_scale))
+      !start_standardising(m, mapped_of(m, t->x->variable), branch->scaling))
     return false;
-  mapped_of(m, t->x->variable)->separate = !vector && !bounded && !filter;
+  mapped_of(m, t->x->variable)->separate =
+      !vector && !bounded && !filter && branch->scaling != OF_LOGIT;
   if (vector)
     standardise_vector(t, location, scale);
   else if (bounded)
@@ -254,7 +258,7 @@ static bool try_standardising(Mapping *m, Transform *t, Expr *lower, Expr *upper
   else
     standardise_scalar(
         t, filter ? filter_at(filter, t->x) : standardise_parabola(t->coordinates, t->x), location,
-        scale, branch->on_log_scale);
+        scale, branch->scaling);
   return true;
 }
 

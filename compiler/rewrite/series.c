@@ -48,7 +48,7 @@ bool is_series(const Joint *joint, Variable *variable)
   each (statement, joint_priors(joint, variable)) {
     const Branch *branch = (*statement)->branches;
     if ((*statement)->form != FORM_SCALAR || arrlen(branch) != 1 || !branch->scale ||
-        branch->on_log_scale || branch->truncated)
+        branch->scaling != OF_VALUE || branch->truncated)
       return false;
     const Link link = link_of(joint, *statement);
     if (expr_mentions(link.scale, variable) || !joint_provides(joint, link.location) ||

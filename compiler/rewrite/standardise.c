@@ -74,11 +74,32 @@ void standardise_effects(Transform *t, Expr *location, Expr *scale)
   hmput(t->identities, x, value);
 }
 
+static Expr *scaled(Scaling scaling, Expr *x)
+{
+  return scaling == OF_VALUE ? x
+         : scaling == OF_LOG ? log_of(x)
+                             : expr_sub(log_of(x), log_complement_of(x));
+}
+
+static Expr *unscaled(Scaling scaling, Expr *y)
+{
+  return scaling == OF_VALUE ? y : expr_call1(scaling == OF_LOG ? FN_EXP : FN_INV_LOGIT, y);
+}
+
+/* The log of the slope of `unscaled`. */
+static Expr *log_slope_of(Scaling scaling, Expr *y)
+{
+  Expr *x = unscaled(scaling, y);
+  return scaling == OF_VALUE ? expr_number(0)
+         : scaling == OF_LOG ? y
+                             : expr_add(log_of(x), log_complement_of(x));
+}
+
 void standardise_scalar(Transform *t, Parabola parabola, Expr *location, Expr *scale,
-                        bool on_log_scale)
+                        Scaling scaling)
 {
   Coordinates *c = t->coordinates;
-  Expr *x = t->x, *y = on_log_scale ? expr_call1(FN_LOG, x) : x, *deviation = deviation_at(c, x);
+  Expr *x = t->x, *y = scaled(scaling, x), *deviation = deviation_at(c, x);
   const Fit fit = parabola_fit(parabola, location, scale);
   Expr *centre = fit.centre, *spread = fit.spread;
   Expr *current = expr_div(expr_sub(y, location), scale);
@@ -87,12 +108,12 @@ void standardise_scalar(Transform *t, Parabola parabola, Expr *location, Expr *s
   Expr *held = expr_replace(current, x, expr_make(OP_HELD, EXPRS(x)));
   Expr *moved = expr_add(centre, expr_mul(spread, transform_raw(t, x)));
   steps_set(&t->constrain, deviation, simplify(transform_if_free(t, x, moved, held)));
-  transform_set(t, &t->constrain, x, on_log_scale ? expr_call1(FN_EXP, value) : value);
+  transform_set(t, &t->constrain, x, unscaled(scaling, value));
   transform_set_raw(t, &t->unconstrain, x, expr_div(expr_sub(current, centre), spread));
 
   Expr *log_slope = expr_add(expr_call1(FN_LOG, scale), expr_call1(FN_LOG, spread));
-  t->log_jacobian = transform_if_free(t, x, on_log_scale ? expr_add(log_slope, value) : log_slope,
-                                      expr_number(0));
+  t->log_jacobian =
+      transform_if_free(t, x, expr_add(log_slope, log_slope_of(scaling, value)), expr_number(0));
   hmput(t->identities, y, value);
 }
 
@@ -226,7 +247,7 @@ static bool add_derivatives(const Elements *elements, const Factor *factor, Expr
   return true;
 }
 
-Step *standardise_fit(const Joint *joint, Coordinates *coordinates, bool on_log_scale)
+Step *standardise_fit(const Joint *joint, Coordinates *coordinates, Scaling scaling)
 {
   const Elements elements = elements_of(joint, coordinates->variable);
   Expr *x = elements.ref, **derivatives = EXPRS(expr_number(0), expr_number(0));
@@ -238,11 +259,13 @@ Step *standardise_fit(const Joint *joint, Coordinates *coordinates, bool on_log_
         !add_derivatives(&elements, factor, derivatives))
       return NULL;
   }
-  Expr *slope = derivatives[0], *bend = derivatives[1], *y = x;
-  if (on_log_scale) {
-    slope = expr_mul(slope, x);
-    bend = expr_add(expr_mul(bend, expr_power(x, 2)), slope);
-    y = expr_call1(FN_LOG, x);
+  Expr *slope = derivatives[0], *bend = derivatives[1], *y = scaled(scaling, x);
+  if (scaling != OF_VALUE) {
+    /* The first derivative of x by y, and the second over the first. */
+    Expr *one = expr_number(1), *rate = scaling == OF_LOG ? x : expr_mul(x, expr_sub(one, x));
+    Expr *growth = scaling == OF_LOG ? one : expr_sub(one, expr_scaled(2, x));
+    slope = expr_mul(slope, rate);
+    bend = expr_add(expr_mul(bend, expr_power(rate, 2)), expr_mul(slope, growth));
   }
   Step *body = NULL, *steps = NULL;
   Expr *precision =

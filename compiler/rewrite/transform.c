@@ -33,16 +33,6 @@ Expr *transform_if_free(const Transform *t, Expr *ref, Expr *then, Expr *otherwi
   return expr_select(is_free(t, ref), then, otherwise);
 }
 
-static Expr *log_of(Expr *x)
-{
-  return expr_call1(FN_LOG, x);
-}
-
-static Expr *log_complement_of(Expr *x)
-{
-  return expr_call1(FN_LOG1P, expr_neg(x));
-}
-
 /* f(if c then a else b), as a choice, so that f can cancel against each branch. */
 static Expr *through_choices(Expr *(*f)(Expr *), Expr *e)
 {

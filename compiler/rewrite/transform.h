@@ -17,6 +17,16 @@ typedef struct {
   ExprMap *identities; /* better ways to write parts of the statement's own density */
 } Transform;
 
+static inline Expr *log_of(Expr *x)
+{
+  return expr_call1(FN_LOG, x);
+}
+
+static inline Expr *log_complement_of(Expr *x)
+{
+  return expr_call1(FN_LOG1P, expr_neg(x));
+}
+
 /* The element of a companion that goes with `ref`. It makes the companion if need be. */
 Expr *transform_companion(Variable **companion, const char *suffix, const char *comment, Expr *ref);
 Expr *transform_raw(const Transform *t, Expr *ref);
@@ -35,13 +45,13 @@ void transform_matrix(Transform *t); /* a covariance or a correlation */
 Parabola standardise_parabola(Coordinates *c, Expr *ref);
 /* `location` and `scale` are as in Branch. */
 void standardise_scalar(Transform *t, Parabola parabola, Expr *location, Expr *scale,
-                        bool on_log_scale);
+                        Scaling scaling);
 void standardise_bounded(Transform *t, Expr *location, Expr *scale, Expr *lower, Expr *upper);
 /* For a plate of effects beside an intercept: their mean is scaled by the prior alone. */
 void standardise_effects(Transform *t, Expr *location, Expr *scale);
 void standardise_vector(Transform *t, Expr *location, Expr *scale);
 /* Steps that fit a parabola to each element's log likelihood; NULL if it has no derivatives. */
-Step *standardise_fit(const Joint *joint, Coordinates *coordinates, bool on_log_scale);
+Step *standardise_fit(const Joint *joint, Coordinates *coordinates, Scaling scaling);
 
 /* The element that `effects` are added to wherever the data see them, or NULL. `written` is the
  * model's joint before any rewrite. */
