@@ -53,7 +53,7 @@ typedef struct {
   bsm_proposal *proposal;
   bsm_sample *sample;
   double efficiency;
-  bool ridged; /* ridges have been followed, or there are too many coordinates for that */
+  bool may_have_ridges; /* none was followed, for want of a sign */
 
   double rate;      /* the mean stay */
   bsm_int settling; /* draws to discard at the start */
@@ -192,7 +192,7 @@ static const char *find_fault(bsm_engine *engine)
   bsm_tally tally = {0};
   for (bsm_int c = 0; c < self->density->crew->count; c++)
     bsm_tally_merge(&tally, &self->seats[c].queue->tally);
-  const bool ridge = !self->ridged && tally.largest > 2 * telling_weight;
+  const bool ridge = self->may_have_ridges && tally.largest > 2 * telling_weight;
   return ridge || bsm_tally_is_heavy(&tally) ? "the weights of its proposals have a heavy tail"
                                              : NULL;
 }
@@ -304,11 +304,10 @@ static void cover_ridges(Independence *self, const bsm_modes *modes, bsm_int eff
   const bool rough =
       self->efficiency < good_efficiency &&
       (modes->count > 1 || self->proposal->df < 4 || self->sample->tally.largest > telling_weight);
-  self->ridged = self->density->size > MOST_RIDGED;
-  if (self->ridged || !(rough || effort > 1))
-    return;
-  self->ridged = true;
-  if (!bsm_ridges_cover(modes, self->sample, self->proposal))
+  const bool small = self->density->size <= MOST_RIDGED, follows = small && (rough || effort > 1);
+  self->may_have_ridges = small && !follows;
+  if ((!follows && modes->count == 1) ||
+      !bsm_ridges_cover(modes, self->sample, self->proposal, follows))
     return;
   bsm_sample_draw(self->sample, self->proposal, self->sample->count);
   self->efficiency = bsm_tally_efficiency(&self->sample->tally);
@@ -401,7 +400,8 @@ bsm_engine *bsm_independence_new(bsm_survey *survey, bsm_int effort, const char 
   /* With many coordinates, uneven weights mean that worse ones are waiting. */
   const double least_efficiency = fmin(self->proposal->count > 1 ? least_cut_efficiency : 0.6,
                                        0.05 + 0.025 * (double)self->density->size);
-  if (self->efficiency < least_efficiency || tailed || bsm_tally_is_heavy(&self->sample->tally) ||
+  if (self->efficiency < least_efficiency || tailed ||
+      self->proposal->count == BSM_MOST_COMPONENTS || bsm_tally_is_heavy(&self->sample->tally) ||
       bsm_crew_interrupted(crew)) {
     survey->tailed |= tailed;
     *reason = "no proposal fits the posterior well enough";

@@ -6,7 +6,7 @@
 #include "samplers/modes.h"
 #include "samplers/warp.h"
 
-enum { BSM_MOST_COMPONENTS = BSM_MOST_MODES + 40 };
+enum { BSM_MOST_COMPONENTS = BSM_MOST_MODES + 104 };
 
 typedef struct {
   double weight;

@@ -4,7 +4,7 @@
 #include "math/dense.h"
 #include "samplers/sections.h"
 
-enum { MOST_FOLLOWED = 4, MOST_CUTS = 40, MOST_FAILURES = 4 };
+enum { MOST_CUTS = 40, MOST_FAILURES = 4 };
 static const double negligible_share = 1e-4, neglected_weight = 2, least_weight = 0.003;
 /* What a climb gains on a straight guess: where the ridge bends, and where it does not. */
 static const double bent_gain = 3, straight_gain = 0.7, growth = 1.5;
@@ -80,7 +80,8 @@ static void follow(Walk *walk, const bsm_mode *mode, bsm_int axis, double side)
   }
 }
 
-bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_proposal *proposal)
+bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_proposal *proposal,
+                      bool follows)
 {
   const bsm_density *density = modes->density;
   const bsm_crew *crew = density->crew;
@@ -95,7 +96,10 @@ bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_prop
                bsm_crew_doubles(crew, density->size),
                bsm_crew_doubles(crew, density->size),
                (double)bsm_crew_evaluations(crew) + ridge_cost / density->cost};
-  for (bsm_int k = 0; k < modes->count && k < MOST_FOLLOWED; k++)
+  /* Fitting may have carried a light mode's own component away. */
+  for (const bsm_mode *mode = modes->list; mode < modes->list + modes->count; mode++)
+    cover_if_neglected(&walk, mode, exp(mode->log_mass - sample->log_mass));
+  for (bsm_int k = 0; follows && k < modes->count; k++)
     for (bsm_int axis = 0; axis < density->size; axis++) {
       follow(&walk, &modes->list[k], axis, -1);
       follow(&walk, &modes->list[k], axis, 1);

@@ -6,7 +6,9 @@
 #include "samplers/weights.h"
 
 /* True if the proposal was too thin somewhere. It then has new components there, which are better
- * left unfitted. The sample gives the posterior's mass. */
-bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_proposal *proposal);
+ * left unfitted. The sample gives the posterior's mass. Unless it `follows` ridges, it looks at the
+ * modes alone. */
+bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_proposal *proposal,
+                      bool follows);
 
 #endif
