@@ -192,7 +192,9 @@ static const char *find_fault(bsm_engine *engine)
   bsm_tally tally = {0};
   for (bsm_int c = 0; c < self->density->crew->count; c++)
     bsm_tally_merge(&tally, &self->seats[c].queue->tally);
-  const bool ridge = self->may_have_ridges && tally.largest > 2 * telling_weight;
+  /* In a long run, a rare weight tells only if it could matter beside the Monte Carlo error. */
+  const double telling = fmax(2 * telling_weight, sqrt(tally.count) / 6);
+  const bool ridge = self->may_have_ridges && tally.largest > telling;
   return ridge || bsm_tally_is_heavy(&tally) ? "the weights of its proposals have a heavy tail"
                                              : NULL;
 }
@@ -305,7 +307,7 @@ static void cover_ridges(Independence *self, const bsm_modes *modes, bsm_int eff
       self->efficiency < good_efficiency &&
       (modes->count > 1 || self->proposal->df < 4 || self->sample->tally.largest > telling_weight);
   const bool small = self->density->size <= MOST_RIDGED, follows = small && (rough || effort > 1);
-  self->may_have_ridges = small && !follows;
+  self->may_have_ridges = small && !follows && self->density->size > 1;
   if ((!follows && modes->count == 1) ||
       !bsm_ridges_cover(modes, self->sample, self->proposal, follows))
     return;
