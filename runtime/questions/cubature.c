@@ -2,10 +2,12 @@
  * Its nodes include a cell's ends, so a wall cannot hide between the last node and the edge. */
 #include "questions/cubature.h"
 
+#include "samplers/ridges.h"
+
 #include <inttypes.h>
 #include <math.h>
 
-enum { NODES = 7, MOST_NODES = NODES * NODES * NODES, SIZE = BSM_CUBATURE_SIZE };
+enum { NODES = 7, MOST_NODES = NODES * NODES * NODES, SIZE = BSM_CUBATURE_SIZE, WITNESSES = 2048 };
 
 static const double nodes[NODES] = {
     0, 0.09175170953613698, 0.27639320225002106, 0.5, 0.7236067977499789, 0.908248290463863, 1};
@@ -15,10 +17,10 @@ static const double coarse_weights[NODES] = {1.0 / 12, 0, 5.0 / 12, 0, 5.0 / 12,
 
 /* By the number of coordinates. The tolerance is of the coarse rule, so it is cautious. */
 static const struct {
-  bsm_int cuts;
+  bsm_int cuts; /* a power of 2 */
   double tolerance, usual_points, most_points;
 } efforts[] = {{0}, {64, 1e-9, 1500, 2e5}, {8, 2e-6, 15000, 1e6}, {4, 2e-4, 150000, 3e6}};
-static const double affordable_cost = 1e10;
+static const double affordable_cost = 1e10, unseen_ratio = 1.5;
 
 static bsm_int size_of(const bsm_cubature *cubature)
 {
@@ -66,6 +68,12 @@ static double unfold(double u, double *z)
   const double growth = fabs(t) < 100 ? exp(t) : 1;
   *z = (growth - 1 / growth) / 2;
   return fabs(t) < 100 ? 0.75 * (growth + 1 / growth) * (1 + u * u) / (room * room) : 0;
+}
+
+static double fold(double z)
+{
+  const double t = asinh(z);
+  return 2 * t / (1.5 + sqrt(2.25 + 4 * t * t));
 }
 
 double bsm_cell_point(const bsm_cubature *cubature, const bsm_cell *cell, const double *shares,
@@ -146,10 +154,32 @@ static void measure(bsm_cubature *cubature, bsm_cell *cell)
   }
 }
 
+/* A witness far above every node shows mass that the rule has not seen. */
+static void hear_witnesses(bsm_cubature *cubature, bsm_cell *cell)
+{
+  double highest = 0;
+  bsm_int widest = 0;
+  for (bsm_int k = 0; k < cell->witness_count; k++)
+    highest = fmax(highest, cell->witnesses[k].height);
+  for (bsm_int j = 0; j < size_of(cubature); j++) {
+    highest *= cell->width[j];
+    widest = cell->width[j] > cell->width[widest] ? j : widest;
+  }
+  if (highest > unseen_ratio * cell->ceiling) {
+    cell->error += highest;
+    cell->roughest_axis = widest;
+    cubature->ridged |= highest > 10 * cell->ceiling && highest > 1.0 / WITNESSES &&
+                        cell->width[widest] * (double)efforts[size_of(cubature)].cuts < 1;
+  }
+  cell->ceiling = fmax(cell->ceiling, highest);
+}
+
 /* The cells are a heap, with the largest error first. */
 static void push(bsm_cubature *cubature, bsm_cell cell)
 {
   measure(cubature, &cell);
+  hear_witnesses(cubature, &cell);
+
   bsm_int place = cubature->count++;
   for (; place > 0 && cubature->cells[(place - 1) / 2].error < cell.error; place = (place - 1) / 2)
     cubature->cells[place] = cubature->cells[(place - 1) / 2];
@@ -172,17 +202,59 @@ static bsm_cell pop(bsm_cubature *cubature)
   return top;
 }
 
-static void add_chart(bsm_cubature *cubature, const bsm_mode *mode, bsm_int cell_count)
+/* Leaves the cell its lower half, and returns the upper. */
+static bsm_cell halve(bsm_cell *cell, bsm_int axis)
 {
-  const bsm_int cuts = efforts[size_of(cubature)].cuts;
-  for (bsm_int k = 0; k < cell_count; k++) {
-    bsm_cell cell = {.chart = mode};
-    for (bsm_int j = 0, digits = k; j < size_of(cubature); j++, digits /= cuts) {
-      cell.width[j] = 2 / (double)cuts;
-      cell.lo[j] = (double)(digits % cuts) * cell.width[j] - 1;
+  cell->width[axis] /= 2;
+  bsm_cell upper = *cell;
+  upper.lo[axis] += cell->width[axis];
+  bsm_int below = 0;
+  for (bsm_int k = 0; k < cell->witness_count; k++)
+    if (cell->witnesses[k].u[axis] < upper.lo[axis]) {
+      const bsm_witness witness = cell->witnesses[k];
+      cell->witnesses[k] = cell->witnesses[below];
+      cell->witnesses[below++] = witness;
     }
-    push(cubature, cell);
+  upper.witnesses += below;
+  upper.witness_count -= below;
+  cell->witness_count = below;
+  return upper;
+}
+
+static void cut_evenly(bsm_cubature *cubature, bsm_cell cell)
+{
+  for (bsm_int j = 0; j < size_of(cubature); j++)
+    while (cell.width[j] * (double)efforts[size_of(cubature)].cuts > 2)
+      cut_evenly(cubature, halve(&cell, j));
+  push(cubature, cell);
+}
+
+/* Draws that lie along whatever ridges lead from the modes. */
+static const bsm_sample *draw_witnesses(const bsm_modes *modes)
+{
+  bsm_sample *sample = bsm_sample_new(modes->density, WITNESSES);
+  bsm_proposal *proposal = bsm_proposal_new(modes);
+  bsm_sample_draw(sample, proposal, WITNESSES);
+  if (modes->density->size > 1 && bsm_ridges_cover(modes, sample, proposal, true))
+    bsm_sample_draw(sample, proposal, WITNESSES);
+  return sample;
+}
+
+static void add_chart(bsm_cubature *cubature, const bsm_mode *mode, const bsm_sample *sample)
+{
+  const bsm_int size = size_of(cubature);
+  bsm_witness *witnesses = BSM_NEW(sample->density->crew->context, bsm_witness, WITNESSES);
+  for (bsm_int p = 0; p < WITNESSES; p++) {
+    const bsm_cell unit = {mode, .width = {1, 1, 1}};
+    double x[SIZE], z[SIZE];
+    bsm_strip_get(size, bsm_sample_strip(sample, p - p % BSM_STRIP), p % BSM_STRIP, x);
+    bsm_mode_whiten(size, mode, x, z);
+    for (bsm_int j = 0; j < size; j++)
+      witnesses[p].u[j] = fold(z[j]);
+    witnesses[p].height =
+        exp(sample->log_densities[p] + bsm_cell_point(cubature, &unit, witnesses[p].u, x));
   }
+  cut_evenly(cubature, (bsm_cell){mode, witnesses, WITNESSES, {-1, -1, -1}, .width = {2, 2, 2}});
 }
 
 static void total_up(bsm_cubature *cubature)
@@ -199,10 +271,7 @@ static void total_up(bsm_cubature *cubature)
 static void halve_worst(bsm_cubature *cubature)
 {
   bsm_cell cell = pop(cubature);
-  const bsm_int axis = cell.roughest_axis;
-  cell.width[axis] /= 2;
-  push(cubature, cell);
-  cell.lo[axis] += cell.width[axis];
+  push(cubature, halve(&cell, cell.roughest_axis));
   push(cubature, cell);
 }
 
@@ -218,8 +287,9 @@ bsm_cubature *bsm_cubature_new(const bsm_modes *modes)
   bsm_cubature *cubature = BSM_NEW(density->crew->context, bsm_cubature, 1);
   *cubature = (bsm_cubature){modes, BSM_NEW(density->crew->context, bsm_cell, most),
                              .log_unit = modes->list->log_mass};
+  const bsm_sample *sample = draw_witnesses(modes);
   for (bsm_int m = 0; m < modes->count; m++)
-    add_chart(cubature, &modes->list[m], first_cells);
+    add_chart(cubature, &modes->list[m], sample);
   total_up(cubature);
   while (cubature->error > efforts[size].tolerance && cubature->count < most &&
          !bsm_crew_interrupted(density->crew)) {
@@ -227,5 +297,8 @@ bsm_cubature *bsm_cubature_new(const bsm_modes *modes)
       halve_worst(cubature);
     total_up(cubature);
   }
+  /* More may lie between the witnesses. */
+  if (cubature->ridged)
+    cubature->error += 4.0 / WITNESSES;
   return cubature;
 }

@@ -1,7 +1,9 @@
 /* Adaptive integration of a density of one to three coordinates.
  *
  * Each mode has a chart, which maps a cube onto the whole space, and takes its smooth share of the
- * density. The cubes are cut into cells, and the cell with the largest error is halved in turn. */
+ * density. The cubes are cut into cells, and the cell with the largest error is halved in turn. A
+ * thin ridge can pass between the nodes of a cell, so draws along the ridges bear witness against
+ * it. */
 #ifndef BSM_CUBATURE_H
 #define BSM_CUBATURE_H
 
@@ -9,8 +11,16 @@
 
 enum { BSM_CUBATURE_SIZE = 3 };
 
+/* A point in a chart's cube, with the integrand there. */
+typedef struct {
+  double u[BSM_CUBATURE_SIZE], height;
+} bsm_witness;
+
 typedef struct {
   const bsm_mode *chart;
+  bsm_witness *witnesses; /* those that lie in it */
+  bsm_int witness_count;
+
   double lo[BSM_CUBATURE_SIZE], width[BSM_CUBATURE_SIZE];
   double mass, error;
   double ceiling; /* the mass that it would have at its highest point */
@@ -24,6 +34,8 @@ typedef struct {
   double log_unit;
   double log_mass, error; /* of the whole; the error is NaN if the integral overflows */
   bsm_int evaluations;
+  bool ridged; /* even a small cell missed what a witness saw */
+
 } bsm_cubature;
 
 /* Abandons the crew's job, with the reason, unless the density suits. */
