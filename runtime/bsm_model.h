@@ -79,6 +79,7 @@ typedef struct {
   bsm_int censored;        /* some of its recorded values may be only bounds */
   bsm_field bounded;       /* in Data: 1 at those; none unless other data alone say which */
   bsm_int matrices;        /* its joint axes hold covariance or correlation matrices */
+  bsm_int chooses;         /* a condition around statements reads its recorded values */
   bsm_int has_parents;     /* its distribution reads an unknown */
   bsm_int summarised;      /* `summarise` reads it */
 } bsm_variable;

@@ -97,7 +97,8 @@ static Expr *guarded(Expr *e)
 static Expr *with_guarded_arguments(Expr *e, void *context)
 {
   (void)context;
-  if (is_strict(e) || !e->args || e->op == OP_REF)
+  /* A draw's formula is a piece of arithmetic only below its random parts. */
+  if ((is_strict(e) && !e->random) || !e->args || e->op == OP_REF)
     return e;
   Expr **args = NULL;
   each (arg, e->args) {

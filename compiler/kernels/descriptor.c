@@ -162,6 +162,7 @@ static Constant describe_variable(const Plain *plain, Variable **inputs, const S
       number("proper", slot->free && is_proper(variable)),
       number("censored", slot->free && is_censored(variable)),
       constant_field("bounded", slot->bounded), number("matrices", has_matrices(variable)),
+      number("chooses", slot->given && frame_chooses_statements(plain->frame->model, variable)),
       number("has_parents", slot->free && has_parents(plain->frame, variable)),
       number("summarised", fitted_reads(plain, slot)));
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "algebra/domain.h"
 #include "algebra/simplify.h"
 #include "algebra/substitute.h"
 #include "bsm_plain.h"
@@ -55,6 +56,12 @@ static Expr *current(const Forward *forward, Expr *e)
   return fitted_keep(forward->plain, forward->statement, e);
 }
 
+/* Where the density has no value, a draw must have none. */
+static Expr *formula(const Forward *forward, Expr *e)
+{
+  return simplify(domain_kept(current(forward, e)));
+}
+
 bool forward_draws(const Variable *variable)
 {
   each (statement, variable->declaration->statements)
@@ -78,7 +85,7 @@ static Expr *in_domain(const Forward *forward, const Branch *branch)
                                                 local_new("value")) != condition->holds;
     if (own_loops || reads_value || !frame_imputing(forward->frame, condition->holds)->varies)
       continue;
-    Expr *part = simplify(current(forward, condition->holds));
+    Expr *part = formula(forward, condition->holds);
     for (ptrdiff_t k = arrlen(condition->scope) - 1; k >= arrlen(statement->scope); k--)
       if (condition->scope[k].condition != branch->guard)
         part = expr_or(expr_not(current(forward, condition->scope[k].condition)), part);
@@ -148,7 +155,7 @@ static Expr *truncated_draw(Step **steps, Forward *forward, const Branch *branch
   steps_set(steps, tries, expr_number(0));
   Expr *outside = expr_not(expr_and(expr_less_equal(lo, value), expr_less_equal(value, hi)));
   Step *attempt = NULL;
-  steps_set(&attempt, value, simplify(current(forward, branch->draw)));
+  steps_set(&attempt, value, formula(forward, branch->draw));
   steps_add(&attempt, tries, expr_number(1));
   steps_while(steps, expr_and(outside, expr_less(tries, expr_number(REJECTIONS))), attempt);
   steps_if(steps, outside, inversion(forward, branch, value, lo, hi), NULL);
@@ -175,7 +182,7 @@ static void draw_scalar(Step **steps, Forward *forward, const Branch *branch, Ex
     return;
   }
   Expr *draw = branch->truncated ? draw_between(branch) : branch->draw;
-  draw = draw ? simplify(current(forward, draw)) : truncated_draw(steps, forward, branch);
+  draw = draw ? formula(forward, draw) : truncated_draw(steps, forward, branch);
   steps_set(steps, element, expr_select(in_domain(forward, branch), draw, expr_number(NAN)));
 }
 
@@ -228,7 +235,7 @@ static void draw_array(Step **steps, Forward *forward, const Branch *branch, con
   Expr *start = expr_make(OP_ADDRESS, EXPRS(expr_ref(scratch, EXPRS(expr_number(1)))));
   Expr **args = EXPRS(rng_of(forward), start, rows);
   each (arg, branch->draw->args) {
-    Expr *parameter = simplify(current(forward, *arg));
+    Expr *parameter = formula(forward, *arg);
     arrput(args, parameter);
   }
   steps_call(steps, NULL, branch->draw->symbol, args);

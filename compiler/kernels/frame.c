@@ -164,7 +164,7 @@ static bool has_fixed_censoring(const Variable *variable)
   return found;
 }
 
-static bool chooses_statements(const Model *model, const Variable *variable)
+bool frame_chooses_statements(const Model *model, const Variable *variable)
 {
   each (statement, model->statements)
     each (level, (*statement)->scope)
@@ -246,7 +246,7 @@ static Slot slot_new(const Model *model, Variable *variable, int number)
                              "the line that defines each element, or 0");
   if (slot.imputed)
     variable->may_have_gaps = slot.value->may_have_gaps = slot.defined;
-  if ((slot.imputed && declaration->given) || chooses_statements(model, variable)) {
+  if ((slot.imputed && declaration->given) || frame_chooses_statements(model, variable)) {
     slot.given = companion(variable, "given", STORE_DATA, slot.value->type,
                            "as loaded, even while the outcomes are left out");
     slot.given->may_have_gaps = true;

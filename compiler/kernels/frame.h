@@ -62,6 +62,8 @@ Expr *frame_only_at_gaps(const Frame *frame, Expr *imputing); /* from the first 
 bool frame_is_likelihood(const Frame *frame, const Statement *statement);
 /* Whether outcomes set the bounds of its plates, or the element that it defines. */
 bool frame_is_placed_by_outcomes(const Statement *statement);
+/* Whether a condition around statements reads this input. */
+bool frame_chooses_statements(const Model *model, const Variable *variable);
 
 /* The branch's log density, less its numerical constant if it needs one. */
 Expr *frame_log_density(const Frame *frame, const Statement *statement, const Branch *branch);

@@ -2,6 +2,7 @@
  * Its nodes include a cell's ends, so a wall cannot hide between the last node and the edge. */
 #include "questions/cubature.h"
 
+#include "math/dense.h"
 #include "samplers/ridges.h"
 
 #include <inttypes.h>
@@ -21,6 +22,9 @@ static const struct {
   double tolerance, usual_points, most_points;
 } efforts[] = {{0}, {64, 1e-9, 1500, 2e5}, {8, 2e-6, 15000, 1e6}, {4, 2e-4, 150000, 3e6}};
 static const double affordable_cost = 1e10, unseen_ratio = 1.5;
+/* Beyond the horizon, rounding in terms that should cancel can show mass where there is none. True
+ * mass there has come through the rim, and is at most so many times the rim's. */
+static const double rim_start = 12, horizon = 16, longest_tail = 1000;
 
 static bsm_int size_of(const bsm_cubature *cubature)
 {
@@ -65,8 +69,8 @@ static double log_share(const bsm_cubature *cubature, const bsm_mode *chart, con
 static double unfold(double u, double *z)
 {
   const double room = 1 - u * u, t = 1.5 * u / room;
-  const double growth = fabs(t) < 100 ? exp(t) : 1;
-  *z = (growth - 1 / growth) / 2;
+  const double gain = fabs(t) < 100 ? expm1(fabs(t)) : 0, growth = 1 + gain;
+  *z = copysign(gain + gain / growth, t) / 2;
   return fabs(t) < 100 ? 0.75 * (growth + 1 / growth) * (1 + u * u) / (room * room) : 0;
 }
 
@@ -76,6 +80,21 @@ static double fold(double z)
   return 2 * t / (1.5 + sqrt(2.25 + 4 * t * t));
 }
 
+/* How far a point is from its chart's mode, as the log of a ratio of the model's own values. */
+static double remoteness(const bsm_cubature *cubature, const bsm_mode *chart, const double *x)
+{
+  const bsm_int size = size_of(cubature);
+  double greatest = 0;
+  for (bsm_int j = 0; j < size; j++) {
+    const double offset = fabs(x[j] - chart->peak.x[j]), *row = chart->factor + j * size;
+    if (cubature->logarithmic[j])
+      greatest = fmax(greatest, offset);
+    else if (offset > 1e5)
+      greatest = fmax(greatest, log(offset / fmax(1, sqrt(bsm_dot(j + 1, row, row)))));
+  }
+  return greatest;
+}
+
 double bsm_cell_point(const bsm_cubature *cubature, const bsm_cell *cell, const double *shares,
                       double *x)
 {
@@ -83,6 +102,8 @@ double bsm_cell_point(const bsm_cubature *cubature, const bsm_cell *cell, const 
   for (bsm_int j = 0; j < size_of(cubature); j++)
     volume *= cell->width[j] * unfold(cell->lo[j] + shares[j] * cell->width[j], &z[j]);
   bsm_mode_colour(size_of(cubature), cell->chart, z, x);
+  if (cubature->shortened && remoteness(cubature, cell->chart, x) > horizon)
+    return -INFINITY;
   return log(volume) + cell->chart->log_volume + log_share(cubature, cell->chart, x) -
          cubature->log_unit;
 }
@@ -136,13 +157,17 @@ static void measure(bsm_cubature *cubature, bsm_cell *cell)
   double points[SIZE * MOST_NODES], masses[MOST_NODES], coarse[SIZE] = {0};
   bsm_cell_weigh(cubature, cell, layout, points, masses);
   cubature->evaluations += layout.count;
-  cell->mass = cell->error = cell->ceiling = 0;
+  cell->mass = cell->error = cell->ceiling = cell->rim = cell->beyond = 0;
   for (bsm_int k = 0; k < layout.count; k++) {
     double height = masses[k];
     for (bsm_int j = 0, digits = k; j < layout.size; j++, digits /= NODES) {
       coarse[j] += masses[k] * coarse_weights[digits % NODES] / fine_weights[digits % NODES];
       height /= fine_weights[digits % NODES];
     }
+    const double remote =
+        masses[k] > 0 ? remoteness(cubature, cell->chart, points + k * layout.size) : 0;
+    if (remote > rim_start)
+      *(remote > horizon ? &cell->beyond : &cell->rim) += masses[k];
     cell->mass += masses[k];
     cell->ceiling = fmax(cell->ceiling, height);
   }
@@ -259,13 +284,17 @@ static void add_chart(bsm_cubature *cubature, const bsm_mode *mode, const bsm_sa
 
 static void total_up(bsm_cubature *cubature)
 {
-  double mass = 0, error = 0;
+  double mass = 0, error = 0, rim = 0, beyond = 0;
   for (bsm_int k = 0; k < cubature->count; k++) {
     mass += cubature->cells[k].mass;
     error += cubature->cells[k].error;
+    rim += cubature->cells[k].rim;
+    beyond += cubature->cells[k].beyond;
   }
   cubature->log_mass = cubature->log_unit + log(mass);
   cubature->error = error / mass;
+  cubature->rim = rim / mass;
+  cubature->beyond = beyond / mass;
 }
 
 static void halve_worst(bsm_cubature *cubature)
@@ -273,6 +302,32 @@ static void halve_worst(bsm_cubature *cubature)
   bsm_cell cell = pop(cubature);
   push(cubature, halve(&cell, cell.roughest_axis));
   push(cubature, cell);
+}
+
+static void integrate(bsm_cubature *cubature, const bsm_sample *sample, bsm_int most_cells)
+{
+  const bsm_modes *modes = cubature->modes;
+  cubature->count = 0;
+  cubature->ridged = false;
+  for (bsm_int m = 0; m < modes->count; m++)
+    add_chart(cubature, &modes->list[m], sample);
+  total_up(cubature);
+  while (cubature->error > efforts[size_of(cubature)].tolerance && cubature->count < most_cells &&
+         !bsm_crew_interrupted(modes->density->crew)) {
+    for (bsm_int k = 1 + cubature->count / 16; k > 0 && cubature->count < most_cells; k--)
+      halve_worst(cubature);
+    total_up(cubature);
+  }
+  /* More may lie between the witnesses. */
+  if (cubature->ridged)
+    cubature->error += 4.0 / WITNESSES;
+  if (cubature->shortened)
+    cubature->error += cubature->rim;
+}
+
+static bool has_mirage(const bsm_cubature *cubature)
+{
+  return !(cubature->beyond < efforts[size_of(cubature)].tolerance + longest_tail * cubature->rim);
 }
 
 bsm_cubature *bsm_cubature_new(const bsm_modes *modes)
@@ -287,18 +342,14 @@ bsm_cubature *bsm_cubature_new(const bsm_modes *modes)
   bsm_cubature *cubature = BSM_NEW(density->crew->context, bsm_cubature, 1);
   *cubature = (bsm_cubature){modes, BSM_NEW(density->crew->context, bsm_cell, most),
                              .log_unit = modes->list->log_mass};
-  const bsm_sample *sample = draw_witnesses(modes);
-  for (bsm_int m = 0; m < modes->count; m++)
-    add_chart(cubature, &modes->list[m], sample);
-  total_up(cubature);
-  while (cubature->error > efforts[size].tolerance && cubature->count < most &&
-         !bsm_crew_interrupted(density->crew)) {
-    for (bsm_int k = 1 + cubature->count / 16; k > 0 && cubature->count < most; k--)
-      halve_worst(cubature);
-    total_up(cubature);
+  for (bsm_int j = 0; j < size; j++) {
+    const bsm_bounds bounds = bsm_variable_bounds(density->crew, bsm_density_variable(density, j));
+    cubature->logarithmic[j] = isfinite(bounds.lo) || isfinite(bounds.hi);
   }
-  /* More may lie between the witnesses. */
-  if (cubature->ridged)
-    cubature->error += 4.0 / WITNESSES;
+  const bsm_sample *sample = draw_witnesses(modes);
+  integrate(cubature, sample, most);
+  cubature->shortened = has_mirage(cubature);
+  if (cubature->shortened)
+    integrate(cubature, sample, most);
   return cubature;
 }

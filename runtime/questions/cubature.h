@@ -20,10 +20,10 @@ typedef struct {
   const bsm_mode *chart;
   bsm_witness *witnesses; /* those that lie in it */
   bsm_int witness_count;
-
   double lo[BSM_CUBATURE_SIZE], width[BSM_CUBATURE_SIZE];
   double mass, error;
-  double ceiling; /* the mass that it would have at its highest point */
+  double rim, beyond; /* the parts of that mass which lie just within the horizon, and past it */
+  double ceiling;     /* the mass that it would have at its highest point */
   bsm_int roughest_axis;
 } bsm_cell;
 
@@ -34,8 +34,10 @@ typedef struct {
   double log_unit;
   double log_mass, error; /* of the whole; the error is NaN if the integral overflows */
   bsm_int evaluations;
-  bool ridged; /* even a small cell missed what a witness saw */
-
+  double rim, beyond; /* as shares of the whole */
+  bool ridged;        /* even a small cell missed what a witness saw */
+  bool shortened;     /* what lay past the horizon was rounding, and is left out */
+  bool logarithmic[BSM_CUBATURE_SIZE];
 } bsm_cubature;
 
 /* Abandons the crew's job, with the reason, unless the density suits. */

@@ -12,11 +12,13 @@
 
 enum { MOST_STARTS = 12, TRIES = 8, FEW_COORDINATES = 16, MOST_ROUNDS = 40, FEW_LEFTOVERS = 8 };
 static const double affordable_cost = 3e8, rough = 1e-2, fine = 1e-7, finest = 1e-15;
+static const double huge_value = 1e12, last_digits = 1e-15;
 
 typedef struct {
   bsm_point point;
   double *leftovers;
   bsm_int runaway;
+  bool mirage;
 } Peak;
 
 typedef struct {
@@ -42,7 +44,7 @@ typedef struct Search {
 static Peak new_peak(const Search *search)
 {
   return (Peak){bsm_point_new(search->density),
-                bsm_crew_doubles(search->crew, search->leftovers.count), -1};
+                bsm_crew_doubles(search->crew, search->leftovers.count), .runaway = -1};
 }
 
 static void copy_peak(const Search *search, const Peak *from, Peak *to)
@@ -50,6 +52,7 @@ static void copy_peak(const Search *search, const Peak *from, Peak *to)
   bsm_point_copy(search->density->size, &from->point, &to->point);
   bsm_copy(search->leftovers.count, from->leftovers, to->leftovers);
   to->runaway = from->runaway;
+  to->mirage = from->mirage;
 }
 
 /* Far out on a logarithm or a logit, a finite peak has no slope left. */
@@ -150,10 +153,52 @@ static void settle_leftovers(Climber *climber, bsm_chain *chain)
 
 /* ---- Climbs ---- */
 
+static double greatest_size(const Search *search, bsm_chain *chain, const double *x,
+                            bsm_int variable)
+{
+  bsm_density_write(search->density, chain, x);
+  double size = 0;
+  for (bsm_int e = 0; e < search->crew->instance->shapes[variable].count; e++)
+    size = fmax(size, fabs(bsm_chain_values(search->crew, chain, variable)[e]));
+  return size;
+}
+
+static double gain_from_stretch(Climber *climber, bsm_chain *chain, const bsm_part *part,
+                                double stretch)
+{
+  const bsm_density *density = climber->search->density;
+  const bsm_point *point = &climber->here.point;
+  bsm_copy(density->size, point->x, climber->spare);
+  for (bsm_int j = part->first; j < part->first + part->count; j++)
+    climber->spare[j] *= 1 + stretch;
+  return bsm_density_at(density, chain, climber->spare, NULL) - point->log_density;
+}
+
+/* Huge terms that should cancel can swallow the rest of the density. What is left is level, as no
+ * proper prior is so far out, or else is noise in the last digits. */
+static bool is_mirage(Climber *climber, bsm_chain *chain)
+{
+  const Search *search = climber->search;
+  const bsm_density *density = search->density;
+  for (const bsm_part *part = density->parts; part < density->parts + density->part_count; part++) {
+    const bsm_int v = part->fields->variable;
+    const bsm_bounds bounds = bsm_variable_bounds(search->crew, v);
+    if (!search->crew->model->variables[v].proper || isfinite(bounds.hi - bounds.lo) ||
+        greatest_size(search, chain, climber->here.point.x, v) < huge_value)
+      continue;
+    const double noise = gain_from_stretch(climber, chain, part, last_digits);
+    if ((isfinite(noise) && fabs(noise) > 1) || gain_from_stretch(climber, chain, part, rough) == 0)
+      return true;
+  }
+  return false;
+}
+
 static bool is_better(const Peak *a, const Peak *b)
 {
   if (!isfinite(a->point.log_density) || !isfinite(b->point.log_density))
     return isfinite(a->point.log_density);
+  if (a->mirage != b->mirage)
+    return b->mirage;
   if ((a->runaway < 0) != (b->runaway < 0))
     return a->runaway < 0;
   return a->point.log_density > b->point.log_density + fine;
@@ -169,7 +214,8 @@ static bool climb(Climber *climber, bsm_chain *chain, bool from_inside)
   if (search->leftovers.count > 0 && isfinite(climber->here.point.log_density))
     settle_leftovers(climber, chain);
   bsm_slots_get(&search->leftovers, chain->state, climber->here.leftovers);
-  climber->here.runaway = find_runaway(search, &climber->here.point);
+  climber->here.mirage = is_mirage(climber, chain);
+  climber->here.runaway = climber->here.mirage ? -1 : find_runaway(search, &climber->here.point);
   if (climber->here.runaway >= 0)
     climber->runaway = climber->here.runaway;
   const bool better = is_better(&climber->here, &climber->best);
@@ -335,21 +381,12 @@ static bool polish(Search *search)
   return true;
 }
 
-static double greatest_size(const Search *search, const double *x, bsm_int variable)
-{
-  bsm_chain *chain = search->crew->chains[0];
-  bsm_density_write(search->density, chain, x);
-  double size = 0;
-  for (bsm_int e = 0; e < search->crew->instance->shapes[variable].count; e++)
-    size = fmax(size, fabs(bsm_chain_values(search->crew, chain, variable)[e]));
-  return size;
-}
-
 /* Whether the density is as high with the improper unknowns twice as far out. */
 static const char *find_endless_rise(const Search *search)
 {
   const bsm_density *density = search->density;
   const bsm_point *point = &search->climbers->here.point;
+  bsm_chain *chain = search->crew->chains[0];
   double *far = search->climbers->spare;
   bsm_int count = 0, *suspects = BSM_NEW(search->crew->context, bsm_int, density->part_count);
   bsm_copy(density->size, point->x, far);
@@ -362,13 +399,13 @@ static const char *find_endless_rise(const Search *search)
       moved |= fabs(far[j]) > fmin(5, 0.01 * sqrt(search->variances[j]));
       far[j] *= 2;
     }
-    if (moved && greatest_size(search, far, v) > 1.5 * greatest_size(search, point->x, v))
+    if (moved &&
+        greatest_size(search, chain, far, v) > 1.5 * greatest_size(search, chain, point->x, v))
       suspects[count++] = v;
     else
       bsm_copy(part->count, point->x + part->first, far + part->first);
   }
-  if (count == 0 ||
-      bsm_density_at(density, search->crew->chains[0], far, NULL) < point->log_density - 1e-9)
+  if (count == 0 || bsm_density_at(density, chain, far, NULL) < point->log_density - 1e-9)
     return NULL;
   return bsm_format(search->crew->context,
                     "the density does not fall as %s grows; give it a proper prior",
@@ -422,6 +459,8 @@ bsm_summit bsm_summit_find(const bsm_density *density, const bsm_starts *starts)
     summit.doubt = polish(search)
                        ? find_endless_rise(search)
                        : "the climb ended at a wall or a kink, and may be short of the top";
+    if (is_mirage(first, search->crew->chains[0]))
+      summit.doubt = "the climb ended at values so large that rounding swamps the density";
     first->here.runaway = find_runaway(search, &first->here.point);
   }
   summit.local = summit.runaway >= 0 && first->here.runaway < 0;

@@ -88,7 +88,6 @@ static void warm_up(bsm_trace *trace)
 {
   if (bsm_sampler_warm_up(trace->sampler, bsm_context_error(trace->context)) == BSM_FAILED)
     bsm_abandon(trace->context);
-  trace->length = 0;
 }
 
 static double next_length(const bsm_trace *trace, double ess)
@@ -99,34 +98,44 @@ static double next_length(const bsm_trace *trace, double ess)
   return (double)trace->length * fmin(4, fmax(1.5, 1.2 * ess / trace->ess));
 }
 
+/* False if the sampler has given up its method, and the draws with it. */
+static bool review(bsm_trace *trace, bool last)
+{
+  bsm_error message;
+  message.text[0] = '\0';
+  const bsm_verdict verdict = bsm_sampler_review(
+      trace->sampler, &(bsm_progress){trace->length, trace->ess, trace->rhat, NULL, last},
+      &message);
+  if (verdict == BSM_FAILED)
+    bsm_fail(trace->context, "%s", message.text);
+  if (verdict == BSM_START_AGAIN)
+    trace->length = 0;
+  trace->doubt = verdict == BSM_UNTRUSTED ? bsm_format(trace->context, "%s", message.text)
+                 : verdict == BSM_GO_ON && last && trace->rhat > split_rhat ? "the chains disagree"
+                                                                            : NULL;
+  return verdict != BSM_START_AGAIN;
+}
+
+bool bsm_trace_is_sound(bsm_trace *trace)
+{
+  return review(trace, true) && !trace->doubt;
+}
+
 void bsm_trace_extend(bsm_trace *trace, double ess)
 {
   const double chains = (double)trace->chains;
   const double longest = fmax(SHORTEST, fmin(fmax(MOST_DRAWS_FOR_ONE * ess / chains, 1000),
                                              MOST_NUMBERS / chains / (double)(trace->width + 1)));
   const double rhat = chains < many_chains ? agreeing_rhat : rhat_of_many;
-  if (trace->length == 0)
-    warm_up(trace);
   for (;;) {
+    if (trace->length == 0)
+      warm_up(trace);
     const double length =
         fmax(fmax(SHORTEST, (double)trace->length), fmin(next_length(trace, ess), longest));
     draw_until(trace, 2 * (bsm_int)ceil(length / 2));
     diagnose(trace);
     const bool last = (trace->ess >= ess && trace->rhat < rhat) || length >= longest;
-    bsm_error message;
-    message.text[0] = '\0';
-    const bsm_verdict verdict = bsm_sampler_review(
-        trace->sampler, &(bsm_progress){trace->length, trace->ess, trace->rhat, NULL, last},
-        &message);
-    if (verdict == BSM_FAILED)
-      bsm_fail(trace->context, "%s", message.text);
-    if (verdict == BSM_START_AGAIN) {
-      warm_up(trace);
-    } else if (last || verdict == BSM_UNTRUSTED) {
-      trace->doubt = verdict == BSM_UNTRUSTED   ? bsm_format(trace->context, "%s", message.text)
-                     : trace->rhat > split_rhat ? "the chains disagree"
-                                                : NULL;
+    if (review(trace, last) && (last || trace->doubt))
       return;
-    }
   }
 }

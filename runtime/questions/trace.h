@@ -31,6 +31,9 @@ static inline double *bsm_trace_row(const bsm_trace *trace, bsm_int draw, bsm_in
 /* Warms up if need be, and draws until every column has this ESS and the chains agree, or until
  * more would cost too much. If there are no draws to be had, it abandons the job. */
 void bsm_trace_extend(bsm_trace *trace, double ess);
+/* Whether the draws that the caller has since taken from the sampler itself can be used. If not,
+ * and there is no doubt, the sampler has changed its method: extend the trace again. */
+bool bsm_trace_is_sound(bsm_trace *trace);
 
 /* Of values that lie chain after chain, which it rescales; NaN if they are all the same. `scratch`
  * has bsm_mixing_room(chains, length) doubles. */

@@ -2,8 +2,6 @@
  * that has no data. The outcomes and predictions follow forward from them. */
 #include "questions/worlds.h"
 
-#include "questions/trace.h"
-
 #include <inttypes.h>
 #include <math.h>
 
@@ -46,19 +44,26 @@ static void read_log_prior(void *shared, bsm_int chain, State *state, double *ro
   *row = crew->plan->log_prior(crew->data, state);
 }
 
-static bsm_sampler *warm_sampler(bsm_call *call, bsm_instance *instance, const bsm_crew *crew)
+static void settle(bsm_trace *trace)
+{
+  if (!trace->doubt)
+    bsm_trace_extend(trace, WARMING_ESS);
+  if (trace->doubt)
+    bsm_fail(trace->context, "the prior cannot be sampled: %s", trace->doubt);
+}
+
+static bsm_trace *warm_sampler(bsm_call *call, bsm_instance *instance, const bsm_crew *crew)
 {
   const bsm_sampler_settings settings = {BSM_METHOD_AUTO,       BSM_ANSWER_CHAINS,
                                          bsm_seed_for(call, 1), -1,
                                          .ess = 1000,           .pool = call->pool};
-  bsm_trace trace = {call->context,     bsm_open_sampler(call->context, instance, &settings),
-                     settings.chains,   1,
-                     read_log_prior,    (void *)crew,
-                     .pool = call->pool};
-  bsm_trace_extend(&trace, WARMING_ESS);
-  if (trace.doubt)
-    bsm_fail(call->context, "the prior cannot be sampled: %s", trace.doubt);
-  return trace.sampler;
+  bsm_trace *trace = BSM_NEW(call->context, bsm_trace, 1);
+  *trace = (bsm_trace){call->context,     bsm_open_sampler(call->context, instance, &settings),
+                       settings.chains,   1,
+                       read_log_prior,    (void *)crew,
+                       .pool = call->pool};
+  settle(trace);
+  return trace;
 }
 
 /* A censored row or a factor is evidence that cannot be simulated, so it joins the prior. The other
@@ -74,6 +79,12 @@ static bsm_instance *hold_evidence(bsm_call *call, const bsm_instance *prior)
       bsm_fail(call->context,
                "%s:%" PRId64 ": '%s' cannot be simulated: which of its rows are censored must "
                "follow from a column of data, as in `when alive[i]`",
+               call->model->file, variable->line, variable->name);
+    if (variable->chooses)
+      bsm_fail(call->context,
+               "%s:%" PRId64 ": '%s' cannot be simulated beside censored rows or a factor, since "
+               "it chooses statements\nlet a second input choose them; a missing outcome needs no "
+               "condition",
                call->model->file, variable->line, variable->name);
     const double *bounded = bsm_field_values(prior->data, variable->bounded, variable->rank);
     bsm_state_fill_observed(prior, state, v);
@@ -114,21 +125,27 @@ bsm_worlds bsm_worlds_open(bsm_call *call, bool conditional)
   if (bsm_find_undrawable(crew) >= 0 || informed || (conditional && instance->holds) ||
       !bsm_prior_is_ordered(&worlds.prior, crew->chains[0]) ||
       !bsm_prior_is_practical(&worlds.prior, crew->chains[0], &yield))
-    worlds.sampler = warm_sampler(call, instance, crew);
+    worlds.trace = warm_sampler(call, instance, crew);
   return worlds;
 }
 
 static void draw_unknowns(const bsm_worlds *worlds, bsm_chain *chain)
 {
-  if (!worlds->sampler) {
+  if (!worlds->trace) {
     while (!bsm_prior_draw(&worlds->prior, chain))
       continue;
     return;
   }
   const int source = (int)bsm_rng_below(&chain->rng, BSM_ANSWER_CHAINS);
-  for (bsm_int k = 0; k < SPACING; k++)
-    bsm_sampler_advance(worlds->sampler, source);
-  bsm_state_copy(worlds->crew->instance, chain->state, bsm_sampler_state(worlds->sampler, source));
+  bsm_sampler *sampler = worlds->trace->sampler;
+  /* A fault that warm-up did not show would pass for one of the sampler under test. */
+  for (;; settle(worlds->trace)) {
+    for (bsm_int k = 0; k < SPACING; k++)
+      bsm_sampler_advance(sampler, source);
+    if (bsm_trace_is_sound(worlds->trace))
+      break;
+  }
+  bsm_state_copy(worlds->crew->instance, chain->state, bsm_sampler_state(sampler, source));
 }
 
 /* An outcome with a parameter outside its domain, or -1. */

@@ -5,13 +5,14 @@
 
 #include "questions/answers.h"
 #include "questions/prior.h"
+#include "questions/trace.h"
 
 typedef struct {
   const bsm_instance *given; /* its inputs are the data as they were given */
   const bsm_crew *crew;      /* of one chain, which holds the latest world */
   bsm_prior prior;
-  bsm_sampler *sampler; /* for a prior that cannot be drawn forward; or NULL */
-  double *wanted;       /* the rest */
+  bsm_trace *trace; /* the sampler of a prior that cannot be drawn forward; or NULL */
+  double *wanted;   /* the rest */
 } bsm_worlds;
 
 /* Loads the data with the outcomes left out, and refuses a model that cannot be simulated. If

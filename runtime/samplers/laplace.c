@@ -7,10 +7,12 @@
 #include <float.h>
 #include <math.h>
 
-enum { MOST_PASSES = 12, MOST_PROBES = 16 };
+enum { MOST_PASSES = 12, MOST_PROBES = 16, MOST_NARROWINGS = 32 };
 /* A probe aims to span a third of an sd, so that a kink or rounding does not mislead it. */
 static const double aimed_bend = 0.1;
 static const double close_gain = 0.02;
+/* In log density for each sd; and as a ratio of variances that one pass can resolve. */
+static const double steepest_slope = 30, greatest_narrowing = 1e8;
 static const double finest_ratio = 1e-12, wide_sd = 1e8, widest_sd = 1e100;
 
 struct bsm_laplace {
@@ -187,6 +189,24 @@ double bsm_laplace_climb(bsm_laplace *laplace, bsm_mode *mode)
   return mode->peak.log_density - start;
 }
 
+/* A peak against a wall may have a slope and no curvature. The slope then sets its width. */
+static void narrow_to_slope(bsm_laplace *laplace)
+{
+  const bsm_int size = laplace->density->size;
+  double *slope = laplace->work;
+  for (bsm_int pass = 0; pass < MOST_NARROWINGS; pass++) {
+    bsm_lower_transpose_times(size, laplace->mode->factor, laplace->mode->peak.gradient, slope);
+    const double squared = bsm_dot(size, slope, slope);
+    if (!(squared > steepest_slope * steepest_slope))
+      return;
+    const double weight = fmin(0.25, greatest_narrowing / squared);
+    for (bsm_int i = 0; i < size; i++)
+      for (bsm_int j = 0; j < size; j++)
+        laplace->curvature[i * size + j] = (i == j) + weight * slope[i] * slope[j];
+    absorb_curvature(laplace);
+  }
+}
+
 typedef enum { SOUND, FLAT, PINCHED } Shape;
 
 /* Whether some direction is too wide beside the others for doubles to resolve, or too narrow. */
@@ -217,6 +237,8 @@ void bsm_laplace_fit(bsm_laplace *laplace, bsm_mode *mode)
       break;
     mode->converged =
         bsm_laplace_climb(laplace, mode) < close_gain * (double)(1 + pass) && least > 0.02;
+    if (mode->converged)
+      narrow_to_slope(laplace);
     shape = judge_shape(size, mode);
   }
   mode->flat = shape == FLAT;
