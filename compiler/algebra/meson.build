@@ -2,4 +2,4 @@ compiler_sources += files('expr.c', 'functions.c', 'graph.c', 'scope.c', 'substi
 compiler_sources += files('bounds.c', 'normal.c', 'normal_calls.c', 'range.c', 'reads.c', 'simplify.c')
 compiler_sources += files('elimination.c', 'expand.c', 'sums.c')
 compiler_sources += files('draws.c', 'evaluate.c', 'evaluate_matrices.c', 'print.c')
-compiler_sources += files('derivative.c', 'domain.c')
+compiler_sources += files('derivative.c', 'domain.c', 'softplus.c')

@@ -107,41 +107,6 @@ static void gather_terms(Weighted **terms, Expr *e, double scale)
   }
 }
 
-/* The softplus that this term is a multiple of, by something that depends on data alone. */
-static Expr *softplus_in(Expr *term)
-{
-  Expr *found = NULL;
-  each (factor, normal_factors(term)) {
-    if (!(*factor)->varies)
-      continue;
-    if (found || !expr_is_call(*factor, FN_SOFTPLUS))
-      return NULL;
-    found = *factor;
-  }
-  return found;
-}
-
-/* a softplus(x) + b softplus(-x) = (a + b) softplus(x) - b x, which takes one exponential. */
-static Expr *merge_softplus(Expr **terms)
-{
-  each (first, terms) {
-    Expr *plus = softplus_in(*first);
-    if (!plus)
-      continue;
-    Expr *minus = expr_call1(FN_SOFTPLUS, normal_scaled(-1, plus->args[0]));
-    each (second, terms) {
-      if (softplus_in(*second) != minus || normal_coefficient(normal_terms(plus->args[0])[0]) < 0)
-        continue;
-      Expr *a = normal_mul(*first, expr_power(plus, -1));
-      Expr *b = normal_mul(*second, expr_power(minus, -1));
-      *first = normal_mul(normal_add(a, b), plus);
-      *second = normal_product(EXPRS(expr_number(-1), b, plus->args[0]));
-      return normal_sum(terms);
-    }
-  }
-  return NULL;
-}
-
 Expr *normal_sum(Expr **terms)
 {
   Weighted *weights = NULL;
@@ -155,8 +120,7 @@ Expr *normal_sum(Expr **terms)
   }
   if (isinf(constant) && !range_of(expr_make(OP_ADD, args)).maybe_nan)
     return expr_number(constant);
-  Expr *merged = arrlen(args) > 1 ? merge_softplus(args) : NULL;
-  return merged ? merged : expr_make(OP_ADD, args);
+  return expr_make(OP_ADD, args);
 }
 
 /* exp(x) inv_logit(-x) = inv_logit(x) */

@@ -3,6 +3,7 @@
 #include "passes/adjoint.h"
 
 #include "algebra/derivative.h"
+#include "algebra/normal.h"
 #include "algebra/range.h"
 #include "algebra/sums.h"
 #include "passes/names.h"
@@ -207,6 +208,16 @@ static bool may_vanish(const Expr *e)
          e->function != FN_LGAMMA && e->function != FN_LOG_RISING;
 }
 
+/* What decides whether an argument's derivatives are finite. The sign that an outcome gives a
+ * softplus does not: where it is missing, the softplus has no value either. */
+static Expr *core_of(const Expr *e, Expr *argument)
+{
+  const bool has_sign = expr_is_call(e, FN_SOFTPLUS) && argument->op == OP_MUL &&
+                        expr_arity(argument) == 2 && !argument->args[0]->varies &&
+                        argument->args[0]->whole && range_finite(argument->args[0]);
+  return has_sign ? argument->args[1] : argument;
+}
+
 static void spread_operation(Spread *s, Expr *e, Weight weight)
 {
   int *active = NULL;
@@ -223,7 +234,7 @@ static void spread_operation(Spread *s, Expr *e, Weight weight)
     if (e->op == OP_SELECT)
       give(s, e->args[*k], (Weight){expr_and(weight.guard, partial), weight.amount});
     else
-      give(s, e->args[*k], through(s, weight, partial, e->args[*k], may_vanish(e)));
+      give(s, e->args[*k], through(s, weight, partial, core_of(e, e->args[*k]), may_vanish(e)));
   }
 }
 

@@ -1,4 +1,5 @@
 /* Runs hoisting over the steps of a procedure. */
+#include "algebra/softplus.h"
 #include "passes/factor.h"
 #include "passes/hoister.h"
 #include "passes/logs.h"
@@ -155,7 +156,7 @@ void hoist_steps(Hoister *h, const Step *steps)
 static Expr *prepared(Expr *e, void *context)
 {
   const Procedure *procedure = context;
-  e = factor_sums(quadratic_forms_expand(e, context), context);
+  e = factor_sums(softplus_paired(quadratic_forms_expand(e, context)), context);
   return !procedure->cold && (procedure->gradient || procedure->batch) ? logs_combined(e) : e;
 }
 

@@ -181,6 +181,8 @@ static const char *word_for(const Expr *e)
            : expr_is(e->args[1], -1)   ? "inverse"
                                        : "power";
   case OP_SELECT:
+    if (expr_is(e->args[1], -1) && expr_is(e->args[2], 1))
+      return "sign";
     return expr_is(e->args[1], 0)   ? word_for(e->args[2])
            : expr_is(e->args[2], 0) ? word_for(e->args[1])
                                     : "choice";

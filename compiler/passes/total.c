@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "algebra/derivative.h"
+#include "algebra/softplus.h"
 #include "algebra/substitute.h"
 
 enum { MOST_MERGED = 16, DEEPEST_TERM = 8, DEEPEST_PLAIN = 2 };
@@ -192,12 +193,13 @@ TotalPart *total_parts(Expr *e, TermSources *sources)
       note_source(&other_sources, *source);
   }
   TotalPart *parts = NULL;
-  arrput(parts, ((TotalPart){expr_make(OP_ADD, others), other_sources}));
+  arrput(parts, ((TotalPart){softplus_paired(expr_make(OP_ADD, others)), other_sources}));
   each (nest, total.nests)
     arrput(parts, *nest);
   each (pass, total.passes) {
     ExprMap *met = NULL;
-    Expr *body = expr_transform(expr_make(OP_ADD, pass->bodies), first_order, (void *)&met);
+    Expr *body = softplus_paired(expr_make(OP_ADD, pass->bodies));
+    body = expr_transform(body, first_order, (void *)&met);
     arrput(parts, ((TotalPart){expr_sum(pass->index, body), pass->sources}));
   }
   return parts;

@@ -3,6 +3,7 @@
 #include "algebra/normal.h"
 #include "algebra/range.h"
 #include "algebra/simplify.h"
+#include "algebra/softplus.h"
 #include "plan/target.h"
 
 /* 1 if the part is convex in its one argument, -1 if concave, and 0 if that is not known. */
@@ -36,7 +37,7 @@ static bool is_concave(const Factor *factor, Subject subject)
   if (factor->constraint)
     return (e->op == OP_LESS || e->op == OP_LESS_EQUAL) &&
            affine_of(simplify(expr_sub(e->args[1], e->args[0])), subject, factor->scope).offset;
-  Term *terms = expand(e, subject, factor->scope);
+  Term *terms = expand(simplify(softplus_paired(e)), subject, factor->scope);
   each (term, terms) {
     if (affine_of(term->part, subject, term->scope).offset)
       continue;

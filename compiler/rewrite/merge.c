@@ -4,6 +4,7 @@
 #include "algebra/range.h"
 #include "algebra/reads.h"
 #include "algebra/simplify.h"
+#include "algebra/softplus.h"
 #include "algebra/substitute.h"
 #include "algebra/sums.h"
 
@@ -216,9 +217,12 @@ Joint joint_with_merged_rows(const Joint *joint)
   Joint result = *joint;
   result.factors = NULL;
   each (factor, joint->factors) {
-    const Columns found = columns_of_rows(factor);
+    /* Copies of their weights would not show that a pair belongs to one outcome. */
+    Factor paired = *factor;
+    paired.value = softplus_paired(factor->value);
+    const Columns found = columns_of_rows(&paired);
     if (found.columns && found.costly && !factor->constraint)
-      add_both_forms(&result.factors, joint, *factor, &found);
+      add_both_forms(&result.factors, joint, paired, &found);
     else
       arrput(result.factors, *factor);
   }
