@@ -34,7 +34,10 @@ void bsm_warn(const char *pattern, ...)
   vsnprintf(text, sizeof text, pattern, arguments);
   va_end(arguments);
   fflush(stdout);
-  bsm_write_warnings(&(bsm_record){.warnings = {&(const char *){text}, 1}}, stderr);
+  for (char *rest = text; rest;) {
+    const char *line = strsep(&rest, "\n");
+    bsm_write_warnings(&(bsm_record){.warnings = {&line, 1}}, stderr);
+  }
 }
 
 static void list_values(bsm_context *context, const bsm_series *series, const double *values)

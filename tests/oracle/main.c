@@ -1,5 +1,6 @@
-/* oracle MODEL [DATA...] [NAME=VALUE...] [--fix=NAME=VALUE] [-OLEVEL | -jit] [--METHOD...]: holds
- * one model's generated code to the evaluator, and then samples it by each method. */
+/* oracle MODEL [DATA...] [NAME=VALUE...] [--fix=NAME=VALUE] [-OLEVEL | -jit] ['COMMAND
+ * --OPTION'...]: holds one model's generated code to the evaluator, and then runs each command on
+ * it. */
 #include <assert.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -9,8 +10,10 @@
 #include "checks.h"
 #include "syntax/load.h"
 
+enum { PATIENCE = 3 }; /* seconds, for a command that has no limit of its own */
+
 typedef struct {
-  const char **files, **values, **held, **methods;
+  const char **files, **values, **held, **commands;
   const char *optimisation;
 } Request;
 
@@ -21,8 +24,8 @@ static Request read_request(int argc, char **argv)
   for (int k = 2; k < argc; k++) {
     if (strncmp(argv[k], FIX, strlen(FIX)) == 0)
       arrput(request.held, argv[k] + strlen(FIX));
-    else if (strncmp(argv[k], "--", 2) == 0)
-      arrput(request.methods, argv[k] + 2);
+    else if (strstr(argv[k], " --"))
+      arrput(request.commands, argv[k]);
     else if (argv[k][0] == '-')
       request.optimisation = argv[k];
     else if (strchr(argv[k], '='))
@@ -34,20 +37,23 @@ static Request read_request(int argc, char **argv)
 }
 
 /* Prints the run's JSON and its status, each followed by a form feed. */
-static void sample(const Specimen *specimen, const Request *request, const char *method)
+static void run(const Specimen *specimen, const Request *request, const char *command)
 {
   assert(request->files);
-  static const char *const COMMON[] = {"model", "--json", "--seed=1", "--threads=1",
-                                       "--max-time=1"};
+  static const char *const COMMON[] = {"--json", "--seed=1", "--threads=1"};
   const char **words = NULL;
+  arrput(words, "model");
+  for (char *rest = (char *)format("%s", command); rest;)
+    arrput(words, strsep(&rest, " "));
   memcpy(arraddnptr(words, sizeof COMMON / sizeof *COMMON), COMMON, sizeof COMMON);
   arrput(words, request->files[0]);
-  arrput(words, format("--method=%s", method));
   each (held, request->held)
     arrput(words, format("--fix=%s", *held));
   arrput(words, NULL);
   const pid_t child = fork();
   if (child == 0) {
+    if (!strstr(command, "--max-time"))
+      alarm(PATIENCE);
     const int status = bsm_main(specimen->instance->model, (int)arrlen(words) - 1, (char **)words);
     (void)fflush(stdout);
     _exit(status);
@@ -65,8 +71,8 @@ static const char *examine(const Source *source, const Request *request)
                             .fix = {request->held, arrlenu(request->held)}};
   Specimen *specimen = specimen_load(source, &data, request->optimisation);
   check_specimen(specimen);
-  each (method, specimen->fault ? NULL : request->methods)
-    sample(specimen, request, *method);
+  each (command, specimen->fault ? NULL : request->commands)
+    run(specimen, request, *command);
   specimen_free(specimen);
   return specimen->fault;
 }

@@ -8,7 +8,8 @@ oracle = executable('oracle', 'main.c', link_with: oracle_library, link_whole: r
   dependencies: compiler_dep, export_dynamic: true, link_depends: has_jit ? jit_module : [],
   build_by_default: false)
 
-test('random', python, args: [files('../random/soak.py'), oracle, '--count=40', '--sample-every=4'],
+test('random', python,
+  args: [files('../random/soak.py'), oracle, '--count=40', '--sample-every=4', '--ask-every=4'],
   suite: 'oracle', timeout: 900)
 
 test('spilled_mask', oracle, args: files('spilled_mask.bsm', 'spilled_mask.json'), suite: 'oracle')

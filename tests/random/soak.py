@@ -1,82 +1,34 @@
 #!/usr/bin/env python3
-"""Holds random models to the direct evaluator, and each sampler to plain slice sampling."""
+"""Holds random models to the direct evaluator, and their answers to each other."""
 
 import argparse
 import collections
 import json
-import math
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
-from generate import REPORTED, generate
+from generate import generate
+from verdicts import QUESTIONS, SAMPLERS, judge
 
-REFERENCE = "slice"
-METHODS = ["auto", "gibbs", REFERENCE]
-# A million comparisons of honest normal errors would pass this with probability 0.998.
-STANDARD_ERRORS = 6.0
 WIDTHS = [8, 4, 2]
-UNTRUSTED = 3
 PATIENCE = 300
 
-
-def disagreement(found: dict[str, Any], reference: dict[str, Any]) -> tuple[float, str]:
-    """The worst difference in a mean or a spread, in standard errors."""
-    worst = (0.0, "")
-    for name, a in found["variables"].items():
-        b = reference["variables"][name]
-        if not all(side.get(key) for side in (a, b) for key in ("sd", "ess_bulk")):
-            continue
-        error = math.hypot(a["mcse"] or 0, b["mcse"] or 0) + 1e-3 * b["sd"]
-        worst = max(worst, (abs(a["mean"] - b["mean"]) / error,
-                            f"{name} has the mean {a['mean']:.4g}, not {b['mean']:.4g}"))
-        # Quantiles bear heavy tails, as an sd does not. But those of a whole number jump, and the
-        # width of a reported tanh, which the oracle has checked, is an exponential of its error.
-        widths = [side["q97.5"] - side["q2.5"] for side in (a, b)]
-        if all(width % 1 for width in widths) and not name.startswith(REPORTED):
-            error = 3 * math.sqrt(sum(1 / (side["ess_tail"] or 1) for side in (a, b)))
-            worst = max(worst, (abs(math.log(widths[0] / widths[1])) / error,
-                                f"{name}'s interval is {widths[0]:.4g} wide, not {widths[1]:.4g}"))
-    return worst
+Run = tuple[str, dict[str, str]]  # how the oracle builds a model, and the commands that it then runs
 
 
-Run = tuple[str, list[str]]  # how the oracle builds a model, and the methods that then sample it
-
-
-def runs_for(seed: int, sample_every: int, jit: bool) -> list[Run]:
+def runs_for(seed: int, options: argparse.Namespace) -> list[Run]:
     """Optimising costs more than all the checks, so most models that are not sampled go without."""
-    turn, sampled = seed // sample_every, seed % sample_every == 0
-    if not jit:
-        return [("-O2", METHODS) if sampled else ("-O0", [])]
+    turn, sampled = seed // options.sample_every, seed % options.sample_every == 0
+    commands = SAMPLERS | (QUESTIONS if turn % options.ask_every == 0 else {})
+    if not options.jit:
+        return [("-O2", commands) if sampled else ("-O0", {})]
     if not sampled:
-        return [(f"-jit{WIDTHS[(seed + turn) % 3]}-O0", [])]
-    by_c = [("-O2", METHODS[:1])] if turn % 8 == 0 else []
-    return [(f"-jit{WIDTHS[turn % 3]}", METHODS), *by_c]
-
-
-def compare(outputs: list[tuple[Run, str]], tally: collections.Counter[str]) -> list[str]:
-    """The oracle ends each method's output with a form feed, and its status with another."""
-    faults, results = [], {}
-    for (build, methods), output in outputs:
-        parts = output.split("\f")
-        for method, text, status in zip(methods, parts[0::2], map(int, parts[1::2])):
-            name = method if build == outputs[0][0][0] else f"{method} in C"
-            tally[f"runs by {name} with status {status}"] += 1
-            if status == 0:
-                results[name] = json.loads(text)
-            elif status != UNTRUSTED:
-                faults.append(f"{name} ends with status {status}")
-    reference = results.pop(REFERENCE, None)
-    for name, result in results.items():
-        if reference:
-            tally[f"comparisons of {name} with {REFERENCE}"] += 1
-            errors, what = disagreement(result, reference)
-            if errors > STANDARD_ERRORS:
-                faults.append(f"by {name}, {what}: {errors:.1f} standard errors")
-    return faults
+        return [(f"-jit{WIDTHS[(seed + turn) % 3]}-O0", {})]
+    by_c = [("-O2", {"auto in C": SAMPLERS["auto"]})] if turn % 8 == 0 else []
+    return [(f"-jit{WIDTHS[turn % 3]}", commands), *by_c]
 
 
 def examine(oracle: Path, folder: Path, seed: int, runs: list[Run],
@@ -86,16 +38,19 @@ def examine(oracle: Path, folder: Path, seed: int, runs: list[Run],
     model, table = folder / f"{seed}.bsm", folder / f"{seed}.json"
     model.write_text(case.text, encoding="utf-8")
     table.write_text(json.dumps(case.data), encoding="utf-8")
-    faults, outputs, messages = [], [], ""
-    for build, methods in runs:
+    faults, messages = [], ""
+    answers: dict[str, tuple[int, str]] = {}
+    for build, commands in runs:
         words = [str(oracle), str(model), str(table), *case.options, build]
-        done = subprocess.run(["timeout", str(PATIENCE), *words, *(f"--{m}" for m in methods)],
+        done = subprocess.run(["timeout", str(PATIENCE), *words, *commands.values()],
                               capture_output=True, text=True)
         messages += done.stderr[:600]
-        outputs.append(((build, methods), done.stdout))
+        # The oracle ends each command's output with a form feed, and its status with another.
+        parts = done.stdout.split("\f")
+        answers.update(zip(commands, zip(map(int, parts[1::2]), parts[0::2])))
         if done.returncode:
             faults.append(f"status {done.returncode} with {build}")
-    faults = faults or compare(outputs, tally)
+    faults = faults or judge(answers, tally)
     tally["models"] += 1
     if faults:
         tally["models with faults"] += 1
@@ -111,6 +66,8 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--count", type=int, default=10000)
     parser.add_argument("--sample-every", type=int, default=1, help="sample only one model in N")
+    parser.add_argument("--ask-every", type=int, default=1,
+                        help="of the sampled models, ask the other questions of only one in N")
     parser.add_argument("--jit", action="store_true",
                         help="build by the JIT, and one sampled model in eight in C too")
     options = parser.parse_args()
@@ -118,7 +75,7 @@ def main() -> int:
     tally: collections.Counter[str] = collections.Counter()
     try:
         for seed in range(options.first, options.first + options.count):
-            runs = runs_for(seed, options.sample_every, options.jit)
+            runs = runs_for(seed, options)
             examine(options.oracle.resolve(), folder, seed, runs, tally)
     except KeyboardInterrupt:
         pass
