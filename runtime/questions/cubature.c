@@ -204,7 +204,6 @@ static void push(bsm_cubature *cubature, bsm_cell cell)
 {
   measure(cubature, &cell);
   hear_witnesses(cubature, &cell);
-
   bsm_int place = cubature->count++;
   for (; place > 0 && cubature->cells[(place - 1) / 2].error < cell.error; place = (place - 1) / 2)
     cubature->cells[place] = cubature->cells[(place - 1) / 2];

@@ -79,7 +79,6 @@ static double by_families(const bsm_crew *crew)
       log_posterior += at_dirichlet_means(shape, p, values);
       continue;
     }
-
     for (bsm_int e = 0; e < shape->count; e++, p += 4) {
       if (!bsm_element_exists(shape, e))
         continue;

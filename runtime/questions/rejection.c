@@ -148,7 +148,6 @@ static const double *find_envelope(Rejection *self, const bsm_survey *survey)
     recruit_hints(self, survey->modes, &swarm);
   const bsm_int worst = bsm_swarm_climb(&swarm, &chain->rng, CLIMBING_ROUNDS);
   const double top = swarm.scores[worst];
-
   double total = 0, at_top = 0;
   for (bsm_int p = 0; p < (bsm_int)PILOT_STRIPS * BSM_STRIP; p++) {
     total += exp(pilot[p] - top);

@@ -79,7 +79,6 @@ static void write_sampler(bsm_json_writer *w, const bsm_record *record, bsm_int 
   bsm_json_integer(bsm_json_key(w, "divergences"), record->divergences);
   if (record->discarded > 0)
     bsm_json_integer(bsm_json_key(w, "discarded"), record->discarded);
-
   if (acceptances > 0) {
     bsm_json_integer(bsm_json_key(w, "proposals"), record->evaluations);
     bsm_json_integer(bsm_json_key(w, "acceptances"), acceptances);

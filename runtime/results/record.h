@@ -32,8 +32,7 @@ typedef struct {
   /* As in bsm_sampler_record. */
   const char *method, *reasons;
   bsm_int attempt, thin, warmup_evaluations, evaluations, divergences;
-  bsm_int discarded; /* draws of each chain since the last warm-up, as false starts */
-
+  bsm_int discarded;  /* draws of each chain since the last warm-up, as false starts */
   double planned_ess; /* what warm-up was sized for */
 
   bsm_words posterior; /* a closed form, a line for each element; long arrays are cut short */

@@ -157,7 +157,6 @@ void bsm_resume_choices(bsm_run *run, const bsm_saved *saved)
   run->record.reasons = saved->record.reasons;
   run->record.attempt = saved->record.attempt;
   run->record.discarded = saved->record.discarded;
-
   run->record.planned_ess = saved->record.planned_ess;
   if (bsm_option_given(options, "ess") || bsm_option_given(options, "draws")) {
     run->record.choices.ess = options->choices.ess;

@@ -308,7 +308,6 @@ static bool check_draws(bsm_run *run, Pace *pace)
   if (run->false_starts < MOST_FALSE_STARTS && bsm_began_low(&run->results)) {
     run->false_starts++;
     run->record.discarded += run->results.length;
-
     start_draws(run, pace);
     return false;
   }
@@ -319,7 +318,6 @@ static bool check_draws(bsm_run *run, Pace *pace)
   const bsm_verdict verdict = review(run, &check, check.met || check.hopeless, &message);
   if (verdict == BSM_START_AGAIN) {
     run->record.discarded = 0;
-
     warm_up(run, pace);
     run->unsigned_attempt = true;
     return false;

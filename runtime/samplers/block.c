@@ -387,7 +387,6 @@ static Seat *new_seat(const Block *block, bsm_chain *chain)
     bsm_walker_add_tree(seat->walker);
   else
     bsm_walker_add_trials(seat->walker);
-
   return seat;
 }
 

@@ -54,9 +54,8 @@ typedef struct {
   bsm_sample *sample;
   double efficiency;
   bool may_have_ridges; /* none was followed, for want of a sign */
-
-  double rate;      /* the mean stay */
-  bsm_int settling; /* draws to discard at the start */
+  double rate;          /* the mean stay */
+  bsm_int settling;     /* draws to discard at the start */
   Seat *seats;
 } Independence;
 

@@ -201,7 +201,6 @@ static void explore(bsm_search *search, const bsm_starts *starts)
   const bsm_crew *crew = search->density->crew;
   bsm_int marked_peaks = 0;
   bool scanned = crew->plan->mixture_count > 0; /* its peaks are relabellings */
-
   search->last_evaluation = (double)bsm_crew_evaluations(crew) +
                             fmax(search_evaluations, search_cost / search->density->cost);
   for (bsm_int wave = 0; !search->full && !bsm_crew_interrupted(crew); wave++) {
@@ -227,7 +226,6 @@ static void explore(bsm_search *search, const bsm_starts *starts)
     bsm_search_scan(search, starts);
   wrap_peaks(search);
   look_past_idle_components(search);
-
   relabel_peaks(search);
 }
 

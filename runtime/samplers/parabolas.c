@@ -149,7 +149,6 @@ void bsm_parabolas_adopt(bsm_parabolas *parabolas)
   for (const Array *a = parabolas->arrays; a < parabolas->arrays + parabolas->array_count; a += 2)
     if (a->owner->separate)
       drop_one_sided(parabolas, a->owner, a->count, mean + a[0].first, mean + a[1].first);
-
   for (bsm_int c = 0; c < crew->count; c++)
     install(parabolas, mean, crew->chains[c]);
   for (bsm_int c = 0; c < crew->count; c++)

@@ -361,7 +361,6 @@ bsm_verdict bsm_sampler_review(bsm_sampler *sampler, const bsm_progress *progres
     bsm_error_add(message, "%s", sampler->distrust);
     return BSM_UNTRUSTED;
   }
-
   if (!sampler->fault)
     return BSM_GO_ON;
   if (!is_last(sampler)) {

@@ -82,7 +82,6 @@ static void scan(bsm_search *search, const bsm_starts *starts, const bsm_mode *b
   for (bsm_int p = 0, k = 0; p < BSM_STRIP; k = (k + 1) % search->peak_count)
     if (bsm_search_has_mass(search, &search->peaks[k]))
       bsm_strip_put(search->size, search->strip, p++, search->peaks[k].peak.x);
-
   for (bsm_int k = 0; k < BSM_WAVE; k++) {
     bsm_copy(search->size, best->peak.x, search->climbers[k].x);
     search->climbers[k].log_density = k == 0 ? best->peak.log_density : -INFINITY;

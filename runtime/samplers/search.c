@@ -134,7 +134,6 @@ static void add_peak(bsm_search *search, const bsm_point *point, const bsm_optim
       return;
     drop_lightest(search);
   }
-
   bsm_mode peak = bsm_mode_new(search->density);
   bsm_point_copy(search->size, point, &peak.peak);
   if (low) {

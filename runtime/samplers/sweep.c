@@ -251,6 +251,5 @@ bsm_engine *bsm_gibbs_new(bsm_survey *survey, bsm_kernel kernel, bool interweave
   add_mode_moves(sweep, survey);
   if (interweaves && sweep->has_block && survey->density->part_count > 1)
     add_joint(sweep, survey, kernel);
-
   return finish(sweep, survey, reason);
 }
