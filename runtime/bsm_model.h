@@ -80,6 +80,7 @@ typedef struct {
   bsm_field bounded;       /* in Data: 1 at those; none unless other data alone say which */
   bsm_int matrices;        /* its joint axes hold covariance or correlation matrices */
   bsm_int chooses;         /* a condition around statements reads its recorded values */
+  bsm_int in_prior;        /* the prior of something that it depends on reads it */
   bsm_int has_parents;     /* its distribution reads an unknown */
   bsm_int summarised;      /* `summarise` reads it */
 } bsm_variable;

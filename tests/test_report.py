@@ -156,7 +156,13 @@ class Reports(Runs):
     def test_data_that_do_not_fit_the_draws(self) -> None:
         self.sample("data y[n]\nm[i] ~ Normal(y[i], 1) for i in 1..n", {"y": [1, 2]})
         (self.folder / "run" / "data.json").write_text('{"y": [1, 2, 3]}')
-        self.assertIn("damaged", self.bsmc("report", "run", status=1))
+        self.assertIn("these data have changed", self.bsmc("report", "run", status=1))
+
+    def test_data_that_were_edited(self) -> None:
+        self.sample("data y[n]\nm ~ Normal(0, 1)\ny ~ Normal(m, 1)", {"y": [1, 2]})
+        (self.folder / "run" / "data.json").write_text('{"y": [1, 20]}')
+        for command in (["compare", "run"], ["query", "run", "m > y[2]"]):
+            self.assertIn("these data have changed", self.bsmc(*command, status=1))
 
     def test_a_large_run_gives_a_small_page(self) -> None:
         model = """data y[n]

@@ -163,6 +163,7 @@ static Constant describe_variable(const Plain *plain, Variable **inputs, const S
       number("censored", slot->free && is_censored(variable)),
       constant_field("bounded", slot->bounded), number("matrices", has_matrices(variable)),
       number("chooses", slot->given && frame_chooses_statements(plain->frame->model, variable)),
+      number("in_prior", declaration->given),
       number("has_parents", slot->free && has_parents(plain->frame, variable)),
       number("summarised", fitted_reads(plain, slot)));
 }

@@ -13,6 +13,8 @@
 
 /* Each removal multiplies the work of the factors that it merges. */
 enum { HIGHEST_COST = 300, COST_OF_UNKNOWN_RANGE = 10, COST_OF_INTEGRAL = 6, COST_OF_COLUMNS = 3 };
+/* Short sums are written out, so a long chain of scalars would multiply the code as well. */
+enum { MANY_REMOVALS = 24, COST_AMONG_MANY = 8 };
 
 static double cost_of(const Factor *factors)
 {
@@ -77,7 +79,7 @@ bool joint_sum_out_one(Joint *joint, Variable *variable, Removal **removals)
   const Factor *factors = joint_factors_of(joint, variables_just(variable));
   const double merged = cost_of(factors);
   const double cost = merged * (count->op == OP_NUMBER ? count->number : COST_OF_UNKNOWN_RANGE);
-  if (merged > 1 && cost > HIGHEST_COST)
+  if (merged > 1 && cost > (arrlen(*removals) < MANY_REMOVALS ? HIGHEST_COST : COST_AMONG_MANY))
     return false;
   Joint rest = without(joint, variable);
   Factor total =

@@ -42,7 +42,7 @@ static void free_instance(void *instance)
   bsm_instance_free(instance);
 }
 
-const bsm_loaded *inputs_load(bsm_context *context, Variable **inputs, const char *path)
+const bsm_instance *inputs_load(bsm_context *context, Variable **inputs, const char *path)
 {
   bsm_input *described = NULL;
   each (input, inputs)
@@ -54,5 +54,5 @@ const bsm_loaded *inputs_load(bsm_context *context, Variable **inputs, const cha
   if (!instance)
     bsm_abandon(context);
   bsm_defer(context, free_instance, instance);
-  return instance->inputs;
+  return instance;
 }

@@ -5,8 +5,8 @@
 #include "data/instance.h"
 #include "model/model.h"
 
-/* An entry for each of `inputs`, an stb_ds array of all the model's, as the runtime reads them from
+/* Its inputs are `inputs`, an stb_ds array of all the model's, as the runtime reads them from
  * one file. None of the model's own checks is made. Call it within a job (base/context.h). */
-const bsm_loaded *inputs_load(bsm_context *context, Variable **inputs, const char *path);
+const bsm_instance *inputs_load(bsm_context *context, Variable **inputs, const char *path);
 
 #endif

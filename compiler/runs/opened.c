@@ -61,7 +61,9 @@ static void bind_inputs(Opened *run)
   each (variable, run->model->variables)
     if ((*variable)->role == ROLE_INPUT)
       arrput(inputs, *variable);
-  const bsm_loaded *loaded = inputs_load(run->context, inputs, run->saved->data_path);
+  const bsm_instance *instance = inputs_load(run->context, inputs, run->saved->data_path);
+  bsm_saved_check_data(run->context, run->saved, bsm_data_digest(instance));
+  const bsm_loaded *loaded = instance->inputs;
   static const int64_t ONES[BSM_MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1};
   for (ptrdiff_t k = 0; k < arrlen(inputs); k++) {
     environment_bind_ranges(run->environment, inputs[k], (double *)loaded[k].values, ONES,

@@ -168,7 +168,8 @@ static bsm_int first_beside(const bsm_variable *variable, const bsm_shape *shape
 static bool is_partly_given(const bsm_instance *instance, const bsm_shape *shape, bsm_int v)
 {
   const double *recorded = bsm_recorded(instance, v);
-  for (bsm_int e = 0; e < shape->count; e++) {
+  /* With nothing given, a size that no memory holds must not be walked before it is refused. */
+  for (bsm_int e = 0; (recorded || shape->fixed) && e < shape->count; e++) {
     const bsm_int first = first_beside(&instance->model->variables[v], shape, e);
     if (bsm_element_exists(shape, e) && bsm_element_exists(shape, first) &&
         is_given(shape, recorded, e) != is_given(shape, recorded, first))

@@ -232,6 +232,15 @@ static void write_json(const Calibration *calibration, double p_value, bool pass
   bsm_json_close(&w, '}');
 }
 
+static void warn_of_circles(const bsm_model *model)
+{
+  for (bsm_int v = 0; v < model->variable_count; v++)
+    if (model->variables[v].in_prior)
+      bsm_warn("a prior reads '%s', so each refit has another prior than its true values had, and "
+               "may fail for that alone; make that summary an input",
+               model->variables[v].name);
+}
+
 static bool conclude(const Calibration *calibration)
 {
   const bsm_call *call = calibration->call;
@@ -251,6 +260,8 @@ static bool conclude(const Calibration *calibration)
            passed ? "passed" : "FAILED", p_value, plot.count, calibration->done,
            fitted ? "" : ", but too many others failed", call->options.choices.seed);
   }
+  if (!passed)
+    warn_of_circles(call->model);
   if (calibration->lost > 0)
     bsm_warn("%" PRId64
              " simulated data sets could not be fitted, and were left out; of the first: %.*s",

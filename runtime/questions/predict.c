@@ -364,9 +364,7 @@ static void load(Prediction *p)
                                          .fix = choices->fix,
                                          .init = choices->init,
                                          .prior_only = choices->prior_only});
-  if (bsm_data_digest(fitted) != saved->record.data_digest)
-    bsm_fail(call->context, "%s: these data have changed since the run was saved",
-             saved->data_path);
+  bsm_saved_check_data(call->context, saved, bsm_data_digest(fitted));
   sources.files = (bsm_words){sources.files.items + 1, sources.files.count - 1};
   sources.outcomes_optional = true;
   sources.fallback = saved->data_path;

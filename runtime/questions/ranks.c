@@ -102,7 +102,8 @@ static void write_xml_text(const char *text, FILE *file)
 {
   for (const char *end = text + strlen(text); text < end;) {
     const size_t length = bsm_utf8_length(text, end);
-    if (length == 0 || (unsigned char)*text < ' ')
+    const bool no_character = strncmp(text, "\xef\xbf", 2) == 0 && (unsigned char)text[2] >= 0xbe;
+    if (length == 0 || (unsigned char)*text < ' ' || no_character)
       fputc('?', file);
     else if (strchr("<>&", *text))
       fprintf(file, "&#%d;", *text);

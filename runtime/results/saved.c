@@ -321,3 +321,9 @@ bsm_span bsm_saved_state(bsm_context *context, const bsm_saved *saved)
 {
   return bsm_folder_map(context, saved->folder, BSM_STATE_FILE);
 }
+
+void bsm_saved_check_data(bsm_context *context, const bsm_saved *saved, uint64_t digest)
+{
+  if (digest != saved->record.data_digest)
+    bsm_fail(context, "%s: these data have changed since the run was saved", saved->data_path);
+}

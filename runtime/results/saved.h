@@ -23,4 +23,7 @@ bsm_saved *bsm_saved_read_record(bsm_context *context, const char *folder);
 /* What the run left for going on from where it stopped. */
 bsm_span bsm_saved_state(bsm_context *context, const bsm_saved *saved);
 
+/* Abandons the job unless this is the digest of the data that the draws were fitted to. */
+void bsm_saved_check_data(bsm_context *context, const bsm_saved *saved, uint64_t digest);
+
 #endif

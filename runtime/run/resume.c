@@ -129,10 +129,11 @@ static void load_data(bsm_run *run, const bsm_saved *saved)
   sources.init = choices->init;
   sources.prior_only = choices->prior_only;
   run->instance = bsm_load_data(run->call, &sources);
-  if (bsm_data_digest(run->instance) == saved->record.data_digest)
-    return;
+  const uint64_t digest = bsm_data_digest(run->instance);
   if (own)
-    bsm_fail(run->context, "%s: these data have changed since the run was saved", saved->data_path);
+    bsm_saved_check_data(run->context, saved, digest);
+  if (digest == saved->record.data_digest)
+    return;
   bsm_fail(
       run->context,
       "%s: these are not the data of the run in %s; --resume needs none, as a run holds its own",

@@ -71,7 +71,12 @@ static bool never_falls(bsm_spikes *self, const bsm_part *part, const bsm_chain 
   double *extreme = self->x + part->first;
   for (bsm_int j = part->first; j < part->first + part->count; j++)
     extreme = fabs(self->x[j]) > fabs(*extreme) ? &self->x[j] : extreme;
-  const double end = fmin(fmax(fabs(*extreme) + 2 * stride, nearest_end), furthest_end);
+  /* Past a fall, whatever is level is only rounding. */
+  const double here = fabs(*extreme),
+               nearby = look_out(self, extreme, fmin(here, plateau_start) + 1);
+  if (look_out(self, extreme, plateau_end) < nearby - 1)
+    return false;
+  const double end = fmin(fmax(here + 2 * stride, nearest_end), furthest_end);
   const double before = look_out(self, extreme, end - stride);
   if (look_out(self, extreme, end) >= before - rounding * (1 + fabs(before)))
     return true;
@@ -108,10 +113,25 @@ static bool is_pinched(bsm_spikes *self, const bsm_chain *chain)
   return find_sharpness(self, chain, last_digit) > 1;
 }
 
+/* A likelihood of counts is at most 1, so under proper priors the posterior is proper. */
+static bool is_surely_proper(const bsm_crew *crew)
+{
+  const bsm_model *model = crew->model;
+  for (bsm_int v = 0; v < model->variable_count; v++) {
+    const bsm_variable *variable = &model->variables[v];
+    if (variable->role == BSM_OBSERVED ? !variable->proper || !bsm_is_discrete(crew, v)
+                                       : bsm_is_sampled(crew, v) && !variable->proper)
+      return false;
+  }
+  return !model->has_factor;
+}
+
 bsm_int bsm_spikes_find(bsm_spikes *self)
 {
   const bsm_density *density = self->density;
   const bsm_crew *crew = density->crew;
+  if (is_surely_proper(crew))
+    return -1;
   for (bsm_chain **chain = crew->chains; chain < crew->chains + crew->count; chain++)
     for (const bsm_part *part = density->parts; part < density->parts + density->part_count; part++)
       if (has_extreme_value(crew, *chain, part->fields->variable) &&
