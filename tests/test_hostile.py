@@ -7,6 +7,7 @@ import math
 import shutil
 import unittest
 from statistics import fmean
+from xml.etree import ElementTree
 
 from support import MODELS, InFolder
 
@@ -39,6 +40,17 @@ class Hostile(InFolder):
         self.assertNotIn("=1+2", cells)
         self.assertFalse((self.folder / "made").exists())
 
+    def test_labels_stay_text_in_a_plot_of_ranks(self) -> None:
+        (self.folder / "m.bsm").write_text(MODEL, encoding="utf-8")
+        labels = [*LABELS, "no \ufffe character"]
+        (self.folder / "d.json").write_text(json.dumps({"g": labels, "y": [2] * len(labels)}))
+        words = ["run", "m.bsm", "calibrate", "d.json", "--seed=1", "--refits=20", "--output"]
+        self.bsmc(*words, "ranks.svg")
+        text = "".join(ElementTree.parse(self.folder / "ranks.svg").getroot().itertext())
+        self.assertIn("int[no ? character]", text)
+        self.assertIn("</script>", text)
+        self.assertIn("writes a .svg file", self.bsmc(*words, "ranks.png", status=2))
+
     def test_a_path_is_no_option_of_the_c_compiler(self) -> None:
         (self.folder / "m.bsm").write_text("x ~ Normal(0, 1)")
         (self.folder / "more").write_text("made")
@@ -68,6 +80,19 @@ class Hostile(InFolder):
     def test_a_matrix_squared_again_and_again_stays_small(self) -> None:
         model = MODELS.parent / "tests" / "models" / "matrix_power.bsm"
         self.assertLess(len(self.bsmc(str(model), "--emit-c")), 500_000)
+
+    def test_a_chain_of_discrete_scalars_is_not_multiplied_out(self) -> None:
+        sizes = []
+        for count in (30, 90):
+            lines = [f"z{k} ~ Bernoulli(0.2 + 0.6 * z{k - 1}); y[{k}] ~ Normal(z{k}, 1)"
+                     for k in range(1, count)]
+            (self.folder / "m.bsm").write_text("\n".join(["data y[n]; z0 ~ Bernoulli(0.5)", *lines]))
+            sizes.append(len(self.bsmc("m.bsm", "--emit-c")))
+        self.assertLess(sizes[1] - sizes[0], 60 * 15_000)
+
+    def test_a_matrix_that_no_memory_holds_is_refused(self) -> None:
+        (self.folder / "m.bsm").write_text("S ~ LKJ(1000000, 1)")
+        self.assertIn("memory", self.bsmc("run", "m.bsm", status=1))
 
     def crowd(self, count: int, prior: str, likelihood: str) -> None:
         total = " + ".join(f"b{k}" for k in range(count))

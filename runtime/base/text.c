@@ -75,3 +75,9 @@ size_t bsm_count_byte(bsm_span span, char byte)
     count += *span.start == byte;
   return count;
 }
+
+bool bsm_has_suffix(const char *path, const char *suffix)
+{
+  const char *dot = strrchr(path, '.');
+  return dot && bsm_same_but_case(dot, strlen(dot), suffix);
+}

@@ -42,6 +42,8 @@ static inline char bsm_lower(char c)
 
 /* Whether `length` bytes are the C string `other`, but for the case of ASCII letters. */
 bool bsm_same_but_case(const char *text, size_t length, const char *other);
+/* Such as ".csv", in either case. */
+bool bsm_has_suffix(const char *path, const char *suffix);
 
 /* Without white space, no-break spaces included, at either end. */
 bsm_span bsm_trim(bsm_span span);

@@ -35,12 +35,6 @@ static void refuse_binary(bsm_context *context, const char *name, bsm_span text)
         name);
 }
 
-static bool has_suffix(const char *path, const char *suffix)
-{
-  const char *dot = strrchr(path, '.');
-  return dot && bsm_same_but_case(dot, strlen(dot), suffix);
-}
-
 /* A table's title may start with a bracket too, as in "[Data]". */
 static bool looks_like_json(bsm_span text)
 {
@@ -70,10 +64,10 @@ bsm_sheet *bsm_read_sheet(bsm_context *context, const char *path, const bsm_sour
   if (bsm_span_length(bsm_trim(text)) == 0)
     bsm_fail(context, "%s is empty", sheet->name);
 
-  const bool named_table = has_suffix(path, ".csv") || has_suffix(path, ".tsv");
-  if (looks_like_json(text) || has_suffix(path, ".json"))
+  const bool named_table = bsm_has_suffix(path, ".csv") || bsm_has_suffix(path, ".tsv");
+  if (looks_like_json(text) || bsm_has_suffix(path, ".json"))
     bsm_read_json(context, sheet, text, wants);
-  else if (bsm_looks_like_r(text, !named_table && !has_suffix(path, ".txt")))
+  else if (bsm_looks_like_r(text, !named_table && !bsm_has_suffix(path, ".txt")))
     bsm_read_r(context, sheet, text, wants);
   else
     bsm_read_table(context, sheet, text, wants);

@@ -2,6 +2,7 @@
  * right, a value drawn from the prior has a uniform rank among the draws that are fitted to data
  * simulated from it. The log likelihood is ranked too, since a sampler that ignored the data would
  * pass every other test (Modrak et al. 2023). */
+#include "base/text.h"
 #include "questions/ranks.h"
 #include "questions/slots.h"
 #include "questions/trace.h"
@@ -277,6 +278,9 @@ static bool conclude(const Calibration *calibration)
 
 int bsm_calibrate_command(bsm_call *call)
 {
+  const char *plot = call->options.output;
+  if (plot && !bsm_has_suffix(plot, ".svg"))
+    bsm_misuse(call->context, "calibrate writes a .svg file, not '%s'", plot);
   Calibration *calibration = set_out(call);
   const bsm_int refits = call->options.refits;
   bsm_progress_line *line = bsm_progress_start(call->context);

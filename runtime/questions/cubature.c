@@ -8,7 +8,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { NODES = 7, MOST_NODES = NODES * NODES * NODES, SIZE = BSM_CUBATURE_SIZE, WITNESSES = 2048 };
+enum { NODES = 7, MOST_NODES = NODES * NODES * NODES, SIZE = BSM_CUBATURE_SIZE };
+enum { WITNESSES = 2048, RIDGE_WITNESSES = 1 << 16, MOST_WITNESSES = 1 << 17 };
 
 static const double nodes[NODES] = {
     0, 0.09175170953613698, 0.27639320225002106, 0.5, 0.7236067977499789, 0.908248290463863, 1};
@@ -179,17 +180,37 @@ static void measure(bsm_cubature *cubature, bsm_cell *cell)
   }
 }
 
+static double volume_of(const bsm_cubature *cubature, const bsm_cell *cell)
+{
+  double volume = 1;
+  for (bsm_int j = 0; j < size_of(cubature); j++)
+    volume *= cell->width[j];
+  return volume;
+}
+
+/* The share of the mass that lies far above the nodes around it, by witnesses that were not heard.
+ */
+static double audit(const bsm_cubature *cubature)
+{
+  double missed = 0;
+  for (const bsm_cell *cell = cubature->cells; cell < cubature->cells + cubature->count; cell++)
+    for (const bsm_witness *w = cell->witnesses; w < cell->witnesses + cell->witness_count; w++)
+      if (w->height * volume_of(cubature, cell) > unseen_ratio * cell->ceiling)
+        missed += w->mass;
+  return missed;
+}
+
 /* A witness far above every node shows mass that the rule has not seen. */
 static void hear_witnesses(bsm_cubature *cubature, bsm_cell *cell)
 {
   double highest = 0;
   bsm_int widest = 0;
   for (bsm_int k = 0; k < cell->witness_count; k++)
-    highest = fmax(highest, cell->witnesses[k].height);
-  for (bsm_int j = 0; j < size_of(cubature); j++) {
-    highest *= cell->width[j];
+    if (!cell->witnesses[k].auditor)
+      highest = fmax(highest, cell->witnesses[k].height);
+  highest *= volume_of(cubature, cell);
+  for (bsm_int j = 0; j < size_of(cubature); j++)
     widest = cell->width[j] > cell->width[widest] ? j : widest;
-  }
   if (highest > unseen_ratio * cell->ceiling) {
     cell->error += highest;
     cell->roughest_axis = widest;
@@ -254,31 +275,44 @@ static void cut_evenly(bsm_cubature *cubature, bsm_cell cell)
 }
 
 /* Draws that lie along whatever ridges lead from the modes. */
-static const bsm_sample *draw_witnesses(const bsm_modes *modes)
+static const bsm_sample *draw_witnesses(bsm_cubature *cubature)
 {
+  const bsm_modes *modes = cubature->modes;
   bsm_sample *sample = bsm_sample_new(modes->density, WITNESSES);
   bsm_proposal *proposal = bsm_proposal_new(modes);
   bsm_sample_draw(sample, proposal, WITNESSES);
-  if (modes->density->size > 1 && bsm_ridges_cover(modes, sample, proposal, true))
-    bsm_sample_draw(sample, proposal, WITNESSES);
+  if (modes->density->size == 1 || !bsm_ridges_cover(modes, sample, proposal, true))
+    return sample;
+  sample = bsm_sample_new(modes->density, MOST_WITNESSES);
+  bsm_sample_draw(sample, proposal, RIDGE_WITNESSES);
+  cubature->auditors = RIDGE_WITNESSES / 4;
+  if (proposal->count == BSM_MOST_COMPONENTS)
+    bsm_ridges_add_points(modes, sample, MOST_WITNESSES);
   return sample;
 }
 
 static void add_chart(bsm_cubature *cubature, const bsm_mode *mode, const bsm_sample *sample)
 {
   const bsm_int size = size_of(cubature);
-  bsm_witness *witnesses = BSM_NEW(sample->density->crew->context, bsm_witness, WITNESSES);
-  for (bsm_int p = 0; p < WITNESSES; p++) {
+  bsm_witness *witnesses = BSM_NEW(sample->density->crew->context, bsm_witness, sample->count);
+  bsm_int count = 0;
+  for (bsm_int p = 0; p < sample->count; p++) {
     const bsm_cell unit = {mode, .width = {1, 1, 1}};
+    bsm_witness *witness = &witnesses[count];
     double x[SIZE], z[SIZE];
     bsm_strip_get(size, bsm_sample_strip(sample, p - p % BSM_STRIP), p % BSM_STRIP, x);
     bsm_mode_whiten(size, mode, x, z);
+    witness->auditor = p < cubature->auditors;
+    witness->mass = witness->auditor ? sample->weights[p] * exp(log_share(cubature, mode, x)) /
+                                           (double)cubature->auditors
+                                     : 0;
     for (bsm_int j = 0; j < size; j++)
-      witnesses[p].u[j] = fold(z[j]);
-    witnesses[p].height =
-        exp(sample->log_densities[p] + bsm_cell_point(cubature, &unit, witnesses[p].u, x));
+      witness->u[j] = fold(z[j]);
+    witness->height =
+        exp(sample->log_densities[p] + bsm_cell_point(cubature, &unit, witness->u, x));
+    count += witness->height > efforts[size].tolerance;
   }
-  cut_evenly(cubature, (bsm_cell){mode, witnesses, WITNESSES, {-1, -1, -1}, .width = {2, 2, 2}});
+  cut_evenly(cubature, (bsm_cell){mode, witnesses, count, {-1, -1, -1}, .width = {2, 2, 2}});
 }
 
 static void total_up(bsm_cubature *cubature)
@@ -320,6 +354,7 @@ static void integrate(bsm_cubature *cubature, const bsm_sample *sample, bsm_int 
   /* More may lie between the witnesses. */
   if (cubature->ridged)
     cubature->error += 4.0 / WITNESSES;
+  cubature->error += 4 * audit(cubature);
   if (cubature->shortened)
     cubature->error += cubature->rim;
 }
@@ -345,7 +380,7 @@ bsm_cubature *bsm_cubature_new(const bsm_modes *modes)
     const bsm_bounds bounds = bsm_variable_bounds(density->crew, bsm_density_variable(density, j));
     cubature->logarithmic[j] = isfinite(bounds.lo) || isfinite(bounds.hi);
   }
-  const bsm_sample *sample = draw_witnesses(modes);
+  const bsm_sample *sample = draw_witnesses(cubature);
   integrate(cubature, sample, most);
   cubature->shortened = has_mirage(cubature);
   if (cubature->shortened)

@@ -14,6 +14,8 @@ enum { BSM_CUBATURE_SIZE = 3 };
 /* A point in a chart's cube, with the integrand there. */
 typedef struct {
   double u[BSM_CUBATURE_SIZE], height;
+  bool auditor; /* no cell is cut for its sake, so it can measure what they all miss */
+  double mass;  /* the share of the whole that an auditor stands for */
 } bsm_witness;
 
 typedef struct {
@@ -33,7 +35,7 @@ typedef struct {
   bsm_int count;
   double log_unit;
   double log_mass, error; /* of the whole; the error is NaN if the integral overflows */
-  bsm_int evaluations;
+  bsm_int evaluations, auditors;
   double rim, beyond; /* as shares of the whole */
   bool ridged;        /* even a small cell missed what a witness saw */
   bool shortened;     /* what lay past the horizon was rounding, and is left out */

@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum { FEWEST_POINTS = 1 << 13, MOST_POINTS = 1 << 17, MOST_NUMBERS = 1 << 23, PROBES = 256 };
-static const double headroom = 1.2, tolerable_error = 0.02;
+static const double headroom = 1.2, tolerable_error = 0.02, exact_error = 0.005;
 /* In sds: how well the two sets of points agree on a smooth value, and on a rough one. */
 static const double smooth_agreement = 2e-3, rough_agreement = 0.03;
 
@@ -317,7 +317,7 @@ static void sharpen_moments(const Column *column)
 void bsm_quadrature_summarise(bsm_context *context, bsm_sampler *sampler, bsm_results *results)
 {
   Quadrature *engine = (Quadrature *)bsm_sampler_engine(sampler);
-  if (engine->engine.advance != advance)
+  if (engine->engine.advance != advance || engine->cubature->error > exact_error)
     return;
   /* A copy that allocates from the caller's job. */
   bsm_crew crew = *engine->density->crew;

@@ -5,12 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static bool has_suffix(const char *path, const char *suffix)
-{
-  const char *dot = strrchr(path, '.');
-  return dot && bsm_same_but_case(dot, strlen(dot), suffix);
-}
-
 /* By way of memory, so that data which fit in no table leave an existing file alone. */
 static void write_data(const bsm_call *call, const bsm_instance *instance, const State *world)
 {
@@ -21,7 +15,7 @@ static void write_data(const bsm_call *call, const bsm_instance *instance, const
   if (!memory)
     bsm_fail(call->context, "%s: there is no memory left to write this file", path);
   bool fits = true;
-  if (has_suffix(path, ".csv"))
+  if (bsm_has_suffix(path, ".csv"))
     fits = bsm_instance_write_csv(instance, world, memory, bsm_context_error(call->context));
   else
     bsm_instance_write_json(instance, world, memory);
@@ -57,7 +51,7 @@ static void write_truth(const bsm_call *call, const bsm_crew *crew, const State 
 int bsm_simulate_command(bsm_call *call)
 {
   const char *path = call->options.output;
-  if (path && !has_suffix(path, ".csv") && !has_suffix(path, ".json"))
+  if (path && !bsm_has_suffix(path, ".csv") && !bsm_has_suffix(path, ".json"))
     bsm_misuse(call->context, "simulate writes a .json or a .csv file, not '%s'", path);
   const bsm_worlds worlds = bsm_worlds_open(call, false);
   const State *world = bsm_worlds_next(&worlds);

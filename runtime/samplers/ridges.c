@@ -10,34 +10,55 @@ static const double negligible_share = 1e-4, neglected_weight = 2, least_weight 
 static const double bent_gain = 3, straight_gain = 0.7, growth = 1.5;
 static const double ridge_cost = 2e9;
 
-typedef struct {
+typedef struct Walk {
   const bsm_density *density;
-  const bsm_sample *sample;
+  bsm_sample *sample;
+  /* What becomes of each section. A strip of draws from it has been made and scored. */
+  void (*visit)(struct Walk *walk, const bsm_mode *section, double share);
   bsm_proposal *proposal;
+  bsm_int capacity;
   bsm_cutter *cutter;
   bsm_mode last, next;
   double *strip, *direction, *x;
+  double log_densities[BSM_STRIP];
   double last_evaluation;
 } Walk;
 
-/* By the mean weight of draws from the section. */
-static void cover_if_neglected(const Walk *walk, const bsm_mode *section, double share)
+/* By the mean weight of the draws. */
+static void cover_if_neglected(Walk *walk, const bsm_mode *section, double share)
 {
-  const bsm_int size = walk->density->size;
-  bsm_chain *chain = walk->density->crew->chains[0];
-  double weights[BSM_STRIP], total = 0;
-  for (bsm_int p = 0; p < BSM_STRIP; p++) {
-    bsm_rng_fill_normals(&chain->rng, walk->direction, size);
-    bsm_mode_colour(size, section, walk->direction, walk->x);
-    bsm_strip_put(size, walk->strip, p, walk->x);
-  }
-  bsm_density_of_strip(walk->density, chain, walk->strip, weights);
+  double *weights = walk->log_densities, total = 0;
   bsm_sample_weigh(walk->sample, walk->proposal, walk->strip, weights);
   for (bsm_int p = 0; p < BSM_STRIP; p++)
     total += weights[p];
   if (total > neglected_weight * BSM_STRIP)
     bsm_proposal_cover(walk->proposal, section->peak.x, section->factor,
                        fmin(fmax(share, least_weight), 0.2));
+}
+
+static void keep_draws(Walk *walk, const bsm_mode *section, double share)
+{
+  (void)section;
+  (void)share;
+  bsm_sample *sample = walk->sample;
+  if (sample->count + BSM_STRIP > walk->capacity)
+    return;
+  bsm_copy(BSM_STRIP * walk->density->size, walk->strip, bsm_sample_strip(sample, sample->count));
+  bsm_copy(BSM_STRIP, walk->log_densities, sample->log_densities + sample->count);
+  sample->count += BSM_STRIP;
+}
+
+static void visit(Walk *walk, const bsm_mode *section, double share)
+{
+  const bsm_int size = walk->density->size;
+  bsm_chain *chain = walk->density->crew->chains[0];
+  for (bsm_int p = 0; p < BSM_STRIP; p++) {
+    bsm_rng_fill_normals(&chain->rng, walk->direction, size);
+    bsm_mode_colour(size, section, walk->direction, walk->x);
+    bsm_strip_put(size, walk->strip, p, walk->x);
+  }
+  bsm_density_of_strip(walk->density, chain, walk->strip, walk->log_densities);
+  walk->visit(walk, section, share);
 }
 
 /* Cuts the next section, from a straight guess at its peak. Returns what the climb gained, or NaN.
@@ -71,7 +92,7 @@ static void follow(Walk *walk, const bsm_mode *mode, bsm_int axis, double side)
     const double share = exp(walk->next.log_mass - walk->sample->log_mass);
     if (share < negligible_share)
       return;
-    cover_if_neglected(walk, &walk->next, share);
+    visit(walk, &walk->next, share);
     const bsm_mode left = walk->last;
     walk->last = walk->next;
     walk->next = left;
@@ -80,29 +101,49 @@ static void follow(Walk *walk, const bsm_mode *mode, bsm_int axis, double side)
   }
 }
 
-bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_proposal *proposal,
+static Walk new_walk(bsm_sample *sample)
+{
+  const bsm_density *density = sample->density;
+  const bsm_crew *crew = density->crew;
+  return (Walk){density,
+                sample,
+                .cutter = bsm_cutter_new(density),
+                .last = bsm_mode_new(density),
+                .next = bsm_mode_new(density),
+                .strip = bsm_crew_doubles(crew, BSM_STRIP * density->size),
+                .direction = bsm_crew_doubles(crew, density->size),
+                .x = bsm_crew_doubles(crew, density->size),
+                .last_evaluation = (double)bsm_crew_evaluations(crew) + ridge_cost / density->cost};
+}
+
+static void follow_all(Walk *walk, const bsm_modes *modes)
+{
+  for (const bsm_mode *mode = modes->list; mode < modes->list + modes->count; mode++)
+    for (bsm_int axis = 0; axis < walk->density->size; axis++) {
+      follow(walk, mode, axis, -1);
+      follow(walk, mode, axis, 1);
+    }
+}
+
+bool bsm_ridges_cover(const bsm_modes *modes, bsm_sample *sample, bsm_proposal *proposal,
                       bool follows)
 {
-  const bsm_density *density = modes->density;
-  const bsm_crew *crew = density->crew;
   const bsm_int count = proposal->count;
-  Walk walk = {density,
-               sample,
-               proposal,
-               bsm_cutter_new(density),
-               bsm_mode_new(density),
-               bsm_mode_new(density),
-               bsm_crew_doubles(crew, BSM_STRIP * density->size),
-               bsm_crew_doubles(crew, density->size),
-               bsm_crew_doubles(crew, density->size),
-               (double)bsm_crew_evaluations(crew) + ridge_cost / density->cost};
+  Walk walk = new_walk(sample);
+  walk.visit = cover_if_neglected;
+  walk.proposal = proposal;
   /* Fitting may have carried a light mode's own component away. */
   for (const bsm_mode *mode = modes->list; mode < modes->list + modes->count; mode++)
-    cover_if_neglected(&walk, mode, exp(mode->log_mass - sample->log_mass));
-  for (bsm_int k = 0; follows && k < modes->count; k++)
-    for (bsm_int axis = 0; axis < density->size; axis++) {
-      follow(&walk, &modes->list[k], axis, -1);
-      follow(&walk, &modes->list[k], axis, 1);
-    }
+    visit(&walk, mode, exp(mode->log_mass - sample->log_mass));
+  if (follows)
+    follow_all(&walk, modes);
   return proposal->count > count;
+}
+
+void bsm_ridges_add_points(const bsm_modes *modes, bsm_sample *sample, bsm_int capacity)
+{
+  Walk walk = new_walk(sample);
+  walk.visit = keep_draws;
+  walk.capacity = capacity;
+  follow_all(&walk, modes);
 }

@@ -8,7 +8,10 @@
 /* True if the proposal was too thin somewhere. It then has new components there, which are better
  * left unfitted. The sample gives the posterior's mass. Unless it `follows` ridges, it looks at the
  * modes alone. */
-bool bsm_ridges_cover(const bsm_modes *modes, const bsm_sample *sample, bsm_proposal *proposal,
+bool bsm_ridges_cover(const bsm_modes *modes, bsm_sample *sample, bsm_proposal *proposal,
                       bool follows);
+/* Adds points along the ridges to a sample that has been drawn. They have log densities, but no
+ * weights. */
+void bsm_ridges_add_points(const bsm_modes *modes, bsm_sample *sample, bsm_int capacity);
 
 #endif
