@@ -281,6 +281,8 @@ static void warm_up(bsm_context *context, void *argument)
   if (sampler->current >= candidates->count)
     bsm_fail(context, "%s", sampler->distrust ? sampler->distrust : reason);
   sampler->chain_size = carry_chain(sampler, 0, (bsm_parcel){0});
+  /* Its draws would wait for ever if an interrupt left no point any density. */
+  sampler->crew->warming = false;
   check_propriety(sampler);
   sampler->reasons = bsm_format(context, "%s%s", sampler->notes, sampler->engine->description);
   sampler->warmup_evaluations = bsm_crew_evaluations(sampler->crew);

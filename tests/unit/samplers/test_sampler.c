@@ -315,6 +315,26 @@ START_TEST(stops_warming_up_at_an_interrupt)
 }
 END_TEST
 
+/* A flat prior is checked by a few draws, which wait for a point that has density. */
+START_TEST(ends_warm_up_at_a_late_interrupt)
+{
+  static const bsm_method methods[] = {BSM_METHOD_AUTO, BSM_METHOD_QUADRATURE,
+                                       BSM_METHOD_REJECTION};
+  const bsm_sampler_settings settings = {
+      methods[_i], CHAINS, 7, -1, .ess = 100, .interrupt = &toy_calls()->interrupt};
+  bsm_int total = 0;
+  for (bsm_int before_end = 0; before_end < 200; before_end += 5) {
+    *toy_calls() = (Calls){.limit = total - before_end};
+    Run run = {.instance = toy_load((toy){1, interrupting, 0})};
+    run.sampler = bsm_sampler_create(run.instance, &settings, &run.error);
+    ck_assert_int_eq(bsm_sampler_warm_up(run.sampler, &run.error), BSM_GO_ON);
+    ck_assert_int_eq(toy_calls()->interrupt, total > 0);
+    total = total ? total : toy_calls()->count;
+    finish(&run);
+  }
+}
+END_TEST
+
 START_TEST(takes_many_coordinates_by_trajectories)
 {
   Run run;
@@ -405,6 +425,7 @@ Suite *test_suite(void)
   tcase_add_loop_test(tests, weighs_distant_modes, 0, METHODS);
   tcase_add_loop_test(tests, stays_within_a_wall, 0, METHODS);
   tcase_add_loop_test(tests, draws_the_same_on_threads_and_after_loading, 0, METHODS);
+  tcase_add_loop_test(tests, ends_warm_up_at_a_late_interrupt, 0, 3);
   tcase_add_loop_test(tests, stops_warming_up_at_an_interrupt, 0, 2);
   tcase_add_test(tests, takes_many_coordinates_by_trajectories);
   tcase_add_test(tests, proposes_across_a_funnel);
