@@ -86,7 +86,8 @@ class Hostile(InFolder):
         for count in (30, 90):
             lines = [f"z{k} ~ Bernoulli(0.2 + 0.6 * z{k - 1}); y[{k}] ~ Normal(z{k}, 1)"
                      for k in range(1, count)]
-            (self.folder / "m.bsm").write_text("\n".join(["data y[n]; z0 ~ Bernoulli(0.5)", *lines]))
+            text = "\n".join(["data y[n]; z0 ~ Bernoulli(0.5)", *lines])
+            (self.folder / "m.bsm").write_text(text)
             sizes.append(len(self.bsmc("m.bsm", "--emit-c")))
         self.assertLess(sizes[1] - sizes[0], 60 * 15_000)
 

@@ -70,7 +70,7 @@ static Expr *pair_terms(Expr *e, void *context)
   Expr **terms = NULL;
   each (term, e->args) {
     const Multiple second = multiple_in(*term);
-    Expr *opposite = second.x ? simplify(expr_neg(second.x)) : NULL;
+    Expr *opposite = terms && second.x ? simplify(expr_neg(second.x)) : NULL;
     if (opposite && hmgeti(single, opposite) >= 0) {
       Expr **place = &terms[hmget(single, opposite)];
       const Multiple first = multiple_in(*place);

@@ -16,7 +16,7 @@ from verdicts import QUESTIONS, SAMPLERS, judge
 WIDTHS = [8, 4, 2]
 PATIENCE = 300
 
-Run = tuple[str, dict[str, str]]  # how the oracle builds a model, and the commands that it then runs
+Run = tuple[str, dict[str, str]]  # how the oracle builds a model, and the commands that it runs
 
 
 def runs_for(seed: int, options: argparse.Namespace) -> list[Run]:

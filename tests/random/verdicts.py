@@ -65,7 +65,7 @@ def gap_in_evidence(found: Result, reference: Result) -> Gap:
     return abs(a - b) / error, f"the log evidence is {a:.4g}, not {b:.4g}"
 
 
-# What each answer is held to. Outcomes under a prior have tails too heavy for their widths to serve.
+# What each answer is held to. Outcomes under a prior have tails too heavy for widths to serve.
 REFERENCES: dict[str, tuple[str, Callable[[Result, Result], Gap]]] = {
     "auto": ("slice", gap_in_draws),
     "auto in C": ("slice", gap_in_draws),
