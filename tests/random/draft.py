@@ -30,6 +30,7 @@ class Draft:
                          for row in range(self.rows)]
         self.known: dict[str, list[str]] = {}
         self.holds: list[str] = []  # what --fix may be given
+        self.recurrences: set[str] = set()
         self.names = 0
         self.unknowns = 0
         self.depth = 0
@@ -123,8 +124,12 @@ class Draft:
             return self.datum("R" if kind == "X" else "P", i)
         if kind == "S":
             return f"(1 + {self.term('P', i)})" if self.chance(0.25) else self.pick(["2", "3.5"])
-        if kind in "NVZ":
-            return self.unknown({"N": "count", "V": "R", "Z": "class"}[kind], i)
+        if kind in "NZ":
+            return self.unknown("count" if kind == "N" else "class", i)
+        if kind == "V":
+            # A recurrence may be constant, and outside the domain of what is made of it.
+            use = self.unknown("R", i)
+            return f"tanh({use})" if use.partition("[")[0] in self.recurrences else use
         if kind == "W":
             return self.shared("simplex", lambda: self.invent(self, "simplex", False))
         if self.depth < 4 and self.chance(self.intricacy * (2 if self.depth == 1 else 1)):

@@ -200,6 +200,7 @@ def walk_by_group(d: Draft, _: str) -> str:
 
 def recurrence(d: Draft, _: str) -> str:
     name = d.name("e")
+    d.recurrences.add(name)
     d.say(f"{name}[0] = {d.fill('R', '')}")
     step = d.fill(d.pick(["U * @ + R", "sin(@) + X * R", "max(@, R) / 2"]), "i")
     d.say(f"{name}[i] = {step.replace('@', f'{name}[i - 1]')} for i in 1..n")

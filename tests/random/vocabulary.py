@@ -2,7 +2,7 @@
 
 # In a template, R is any real, P a positive number, U a probability, S a shape above 1, N a
 # count, C a condition, Z a class from 1 to 3 and W a simplex; X is real data, and Y positive
-# data. V is a real unknown, with no formula around it.
+# data. V is a real unknown that can come near 0.
 LAWS = {
     "R": ["Normal(R, P)"] * 6 + ["Normal(R, precision = P)", "Normal(R, variance = P)"] * 2 + [
         "StudentT(4 + P, R, P)", "Laplace(R, P)", "Logistic(R, P)", "Gumbel(R, 1 + P)",
