@@ -36,7 +36,7 @@ def first_line(text: str) -> str:
 
 def calibrate(name: str, executable: Path, words: list[str], refits: int) -> Outcome | None:
     """None if the method refuses the example's own data, or a prior is improper."""
-    done = run(executable, *words, "--draws=4")
+    done = run(executable, *words)
     if done.returncode != REFUSED:
         done = run(executable, "calibrate", *words, f"--refits={refits}", "--json")
         if done.stdout:
